@@ -1,0 +1,1 @@
+"""Code lengths: what a row costs in bits, alone or given a model."""

@@ -1,0 +1,1 @@
+"""Results and tables in the formats of other tools."""

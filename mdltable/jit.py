@@ -1,0 +1,51 @@
+"""The one decorator that wraps numba."""
+
+import os
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any, TypeVar, overload
+
+import numba
+from numba.core import event
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class _CompileNotice(event.Listener):  # type: ignore[misc]
+    """Explain the pause, once, when a kernel is not found in the cache."""
+
+    given = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.given and started.data["dispatcher"].__module__.startswith("mdltable."):
+            self.given = True
+            print("mdltable: compiling kernels; later runs reuse them.", file=sys.stderr)
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _CompileNotice())
+
+
+@overload
+def kernel(function: Function, /) -> Function: ...
+@overload
+def kernel(**options: Any) -> Callable[[Function], Function]: ...
+def kernel(function: Any = None, /, **options: Any) -> Any:
+    """Compile a function of arrays and scalars on first use: serial, cached, free of the GIL.
+
+    Kernels are never `parallel=True`, which kills forked workers; `parallel.thread_map` spreads
+    them over cores. Setting MDLTABLE_NO_CACHE turns the cache off. Keywords go to `numba.njit`.
+    """
+    if function is None:
+        return lambda function: kernel(function, **options)
+    compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
+        function
+    )
+    if not os.environ.get("MDLTABLE_NO_CACHE") and not numba.config.DISABLE_JIT:
+        # numba raises where no folder is writable; the kernel then compiles in every process.
+        with suppress(RuntimeError):
+            compiled.enable_caching()
+    return compiled

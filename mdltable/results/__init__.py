@@ -1,0 +1,1 @@
+"""Frozen results made of plain tables."""

@@ -1,0 +1,124 @@
+"""The saved format: a folder of Arrow IPC files, described by JSON in their schema metadata.
+
+The ledger's file carries the header, which lists the other tables. Each table names the
+columns that were its index. Nothing is pickled, compressed or dictionary-encoded.
+"""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+import pyarrow as pa
+
+from mdltable.atomic import PathLike, staged
+from mdltable.errors import InputError, listing
+
+FORMAT_VERSION = 1
+METADATA_KEY = b"mdltable"
+
+
+def pack(frames: Mapping[str, pd.DataFrame], header: Mapping[str, Any]) -> dict[str, pa.Table]:
+    """Frames as plain Arrow tables; the ledger carries `header`."""
+    header = {**header, "tables": list(frames)}
+    return {
+        name: _to_table(frame, header if name == "ledger" else {}) for name, frame in frames.items()
+    }
+
+
+def unpack(tables: Mapping[str, pa.Table]) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
+    """Undo `pack`."""
+    return {name: _to_frame(table) for name, table in tables.items()}, _about(tables["ledger"])
+
+
+def write(tables: Mapping[str, pa.Table], folder: PathLike) -> None:
+    """Write packed tables in place of whatever result the folder held."""
+    _check_replaceable(Path(folder).expanduser())
+    with staged(folder) as draft:
+        draft.mkdir()
+        for name, table in tables.items():
+            with pa.ipc.new_file(str(draft / f"{name}.arrow"), table.schema) as writer:
+                writer.write_table(table)
+
+
+def read(folder: PathLike) -> dict[str, pa.Table]:
+    """Undo `write`."""
+    path = Path(folder).expanduser()
+    names = _about(_read_table(path, "ledger"))["tables"]
+    return {name: _read_table(path, name) for name in names}
+
+
+def _read_table(folder: Path, name: str) -> pa.Table:
+    try:
+        with pa.OSFile(str(folder / f"{name}.arrow")) as file:
+            table = pa.ipc.open_file(file).read_all()
+        table.validate(full=True)
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(
+            f"{folder} is not a whole saved result: {name}.arrow is missing or damaged. "
+            "Give the folder that save() or --out wrote."
+        ) from error
+    return table
+
+
+def _check_replaceable(folder: Path) -> None:
+    present = {entry.name for entry in folder.iterdir()} if folder.is_dir() else set()
+    if "ledger.arrow" in present:
+        present -= {f"{name}.arrow" for name in _about(_read_table(folder, "ledger"))["tables"]}
+    if present:
+        raise InputError(
+            f"{folder} holds files that are no part of a saved result "
+            f"({listing(sorted(present))}). Save to a new folder."
+        )
+
+
+def _about(table: pa.Table) -> dict[str, Any]:
+    text = (table.schema.metadata or {}).get(METADATA_KEY)
+    if text is None:
+        raise InputError("This Arrow table is not from a saved result. Give one that save() wrote.")
+    about: dict[str, Any] = json.loads(text)
+    if about["format"] > FORMAT_VERSION:
+        raise InputError(
+            f"This result has format version {about['format']}, and this release reads up to "
+            f"{FORMAT_VERSION}. Upgrade mdltable."
+        )
+    return about
+
+
+def _to_table(frame: pd.DataFrame, header: Mapping[str, Any]) -> pa.Table:
+    index = frame.index
+    counts_rows = index.names == [None] and index.equals(pd.RangeIndex(len(frame)))
+    levels = [] if counts_rows else [index.get_level_values(i) for i in range(index.nlevels)]
+    labels = [str(column) for column in frame.columns]
+    for level in reversed(levels):
+        label = "index" if level.name is None else str(level.name)
+        while label in labels:
+            label += "_"
+        labels.insert(0, label)
+    arrays = [_plain(values) for values in [*levels, *(column for _, column in frame.items())]]
+    about = {"format": FORMAT_VERSION, "index": [level.name for level in levels], **header}
+    return pa.table(arrays, names=labels, metadata={METADATA_KEY: json.dumps(about)})
+
+
+def _plain(values: "pd.Series[Any] | pd.Index") -> pa.Array:
+    """An Arrow array that the simplest readers accept."""
+    try:
+        array = pa.array(values, from_pandas=True)
+    except (pa.ArrowInvalid, pa.ArrowTypeError):  # names of mixed types
+        array = pa.array([str(value) for value in values])
+    if pa.types.is_dictionary(array.type):
+        array = array.cast(array.type.value_type)
+    if pa.types.is_large_string(array.type) or pa.types.is_null(array.type):
+        return array.cast(pa.string())
+    if pa.types.is_list(array.type) and pa.types.is_null(array.type.value_type):
+        return array.cast(pa.list_(pa.string()))
+    return array
+
+
+def _to_frame(table: pa.Table) -> pd.DataFrame:
+    names = _about(table)["index"]
+    frame: pd.DataFrame = table.to_pandas()
+    if names:
+        frame = frame.set_index(list(frame.columns[: len(names)])).rename_axis(index=names)
+    return frame

@@ -1,0 +1,1 @@
+"""Searches for the stemma or the partition with the shortest code."""

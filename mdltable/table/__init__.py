@@ -1,0 +1,1 @@
+"""The row-and-mask model: frames are checked here once and become arrays."""

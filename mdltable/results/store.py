@@ -96,7 +96,7 @@ def _to_table(frame: pd.DataFrame, header: Mapping[str, Any]) -> pa.Table:
         while label in labels:
             label += "_"
         labels.insert(0, label)
-    arrays = [_plain(values) for values in [*levels, *(column for _, column in frame.items())]]
+    arrays = [_plain(level) for level in levels] + [_plain(column) for _, column in frame.items()]
     about = {"format": FORMAT_VERSION, "index": [level.name for level in levels], **header}
     return pa.table(arrays, names=labels, metadata={METADATA_KEY: json.dumps(about)})
 

@@ -65,4 +65,6 @@ def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.Data
     lists = np.fromiter((names[row].tolist() for row in missing), dtype=object, count=len(frame))
     mask = pd.Series(lists, index=frame.index, name=MASK, dtype=object)
     data = frame.drop(columns=MASK) if MASK in frame.columns else frame
-    return pd.concat([data, mask], axis=1).rename_axis(columns=frame.columns.name)
+    masked = pd.concat([data, mask], axis=1)
+    masked.columns.name = frame.columns.name
+    return masked

@@ -57,6 +57,11 @@ class Collation:
         starts = np.cumsum([0, *map(len, readings)])
         return cls(witnesses, loci, codes, np.concatenate(readings), starts)
 
+    def sorted(self) -> "Collation":
+        """The collation with its witnesses in order of name, whatever order they came in."""
+        frame = self.to_frame()
+        return Collation.from_frame(frame.iloc[self.witnesses.argsort()])
+
     def take_loci(self, places: Ints) -> "Collation":
         """The collation of the loci at `places`, which may repeat."""
         sizes = np.diff(self.starts)[places]

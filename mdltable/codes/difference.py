@@ -1,0 +1,55 @@
+"""The difference code: how many readings a copy changes, at which loci, and to what.
+
+With L loci, V distinct readings in the whole table, and k changes:
+
+    L(copy | exemplar) = log2(L + 1) + log2 C(L, k) + k log2 V
+    L(witness)         = L log2 V
+
+Damage is corrected by pricing the undamaged texts: k is L times the normalised Hamming distance.
+On a table with lacunae the lengths are therefore estimates.
+"""
+
+import math
+
+import numpy as np
+
+from mdltable.arrays import Floats
+from mdltable.codes.hamming import hamming_distances
+from mdltable.jit import kernel
+from mdltable.table.collation import Collation
+
+
+def difference_code_lengths(collation: Collation) -> Floats:
+    """Bits for witness i given witness j at [i, j], and for witness i alone at [i, i].
+
+    A witness that shares no locus with i is of no help, so i then costs what it does alone.
+    """
+    lengths = hamming_distances(collation)
+    np.fill_diagonal(lengths, np.nan)
+    return difference_bits(collation, lengths)
+
+
+def difference_bits(collation: Collation, distances: Floats) -> Floats:
+    """Overwrite normalised Hamming distances with their bits. NaN stands for no exemplar."""
+    n_loci = len(collation.loci)
+    word_bits = math.log2(max(len(set(collation.readings)), 2))
+    changes = np.arange(1, n_loci + 1)
+    # C(L, k) = C(L, k − 1) · (L − k + 1) / k
+    steps = np.log2((n_loci - changes + 1) / changes) + word_bits
+    by_changes = np.cumsum(np.concatenate([[math.log2(n_loci + 1)], steps]))
+    _interpolate(distances.reshape(-1), by_changes, n_loci * word_bits)
+    return distances
+
+
+@kernel
+def _interpolate(distances: Floats, by_changes: Floats, alone: float) -> None:
+    """An estimated count of changes is seldom whole, and is priced between its neighbours."""
+    n_loci = len(by_changes) - 1
+    for pair in range(len(distances)):
+        changes = distances[pair] * n_loci
+        if changes >= 0:
+            below = min(int(changes), n_loci - 1)
+            step = by_changes[below + 1] - by_changes[below]
+            distances[pair] = by_changes[below] + (changes - below) * step
+        else:
+            distances[pair] = alone

@@ -1,0 +1,172 @@
+"""Linear manifolds: how far a row lies from one, and what it predicts for the row's gaps."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.jit import kernel
+
+NOISE = -1
+
+_BLOCK_ROWS = 16_384
+
+
+@dataclass(frozen=True, eq=False)
+class Manifold:
+    """A centre and the first `dimension` of a cluster's principal axes.
+
+    Attributes
+    ----------
+    centre
+        One value for each column.
+    axes
+        All the principal directions, as orthonormal rows, widest first.
+    spreads
+        The standard deviation along each axis; never zero.
+    dimension
+        How many of the axes span the manifold.
+    threshold
+        The distance past which a row is an outlier.
+    """
+
+    centre: Floats
+    axes: Floats
+    spreads: Floats
+    dimension: int
+    threshold: float = np.inf
+
+    def distances(self, values: Floats) -> Floats:
+        """The length of each row's residual off the manifold, over the values that the row has."""
+        on, off = np.split(self.spreads, [self.dimension])
+        stiffness = np.mean(off**2) / on**2 if len(off) else np.zeros(len(on))
+        basis = np.ascontiguousarray(self.axes[: self.dimension])
+        return _residuals(np.ascontiguousarray(values), self.centre, basis, stiffness)
+
+    def complete(self, values: Floats, rng: np.random.Generator | None = None) -> Floats:
+        """A copy with each gap at its expected value, or drawn at random if `rng` is given."""
+        filled = np.array(values, order="C")
+        if n_gaps := np.count_nonzero(np.isnan(filled)):
+            # A floor keeps the precision matrix within what doubles can factorise.
+            spreads = np.maximum(self.spreads, 1e-6 * self.spreads[0])
+            precision = (self.axes.T / spreads**2) @ self.axes
+            draws = np.zeros(n_gaps) if rng is None else rng.standard_normal(n_gaps)
+            _fill_gaps(filled, self.centre, precision, draws)
+        return filled
+
+
+@dataclass(frozen=True, eq=False)
+class Partition:
+    """Each row's cluster, or `NOISE`, and each cluster's manifold."""
+
+    labels: Ints
+    manifolds: tuple[Manifold, ...]
+
+    def largest_first(self) -> "Partition":
+        """The same clusters, numbered by falling size, without the empty ones."""
+        sizes = np.bincount(self.labels[self.labels != NOISE], minlength=len(self.manifolds))
+        order = np.argsort(-sizes, kind="stable")
+        labels = np.append(np.argsort(order), NOISE)[self.labels]
+        return Partition(labels, tuple(self.manifolds[old] for old in order if sizes[old]))
+
+
+def assign(values: Floats, manifolds: Sequence[Manifold]) -> tuple[Ints, Floats, Bools]:
+    """Each row's nearest manifold, its distance, and whether that passes the threshold.
+
+    A row with gaps is measured on the values that it has. Ties go to the first manifold.
+    """
+    labels, distances = np.empty(len(values), dtype=np.int64), np.empty(len(values))
+    for start in range(0, len(values), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        rows = np.ascontiguousarray(values[block])
+        table = np.array([manifold.distances(rows) for manifold in manifolds])
+        labels[block], distances[block] = table.argmin(axis=0), table.min(axis=0)
+    thresholds = np.array([manifold.threshold for manifold in manifolds])
+    return labels, distances, distances > thresholds[labels]
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _residuals(values: Floats, centre: Floats, basis: Floats, stiffness: Floats) -> Floats:
+    """Distances to a manifold.
+
+    A row with gaps may fit anywhere along the manifold, however far out. `stiffness` charges
+    each squared coordinate of such a row, so that it goes to the manifold it fits nearby.
+    """
+    dimension, n_columns = basis.shape
+    distances = np.empty(len(values))
+    offset, place = np.empty(n_columns), np.empty(dimension)
+    gram = np.empty((dimension, dimension))
+    for row in range(len(values)):
+        squared, n_gaps = 0.0, 0
+        for column in range(n_columns):
+            difference = values[row, column] - centre[column]
+            gap = np.isnan(difference)
+            n_gaps += gap
+            offset[column] = 0.0 if gap else difference
+            squared += offset[column] ** 2
+        for axis in range(dimension):
+            along = 0.0
+            for column in range(n_columns):
+                along += basis[axis, column] * offset[column]
+            place[axis] = along
+        if n_gaps:
+            for axis in range(dimension):
+                for other in range(axis + 1):
+                    shared = stiffness[axis] + 1e-12 if other == axis else 0.0
+                    for column in range(n_columns):
+                        if not np.isnan(values[row, column]):
+                            shared += basis[axis, column] * basis[other, column]
+                    gram[axis, other] = shared
+            _whiten(gram, place, dimension)
+        for axis in range(dimension):
+            squared -= place[axis] ** 2
+        distances[row] = np.sqrt(max(squared, 0.0))
+    return distances
+
+
+@kernel
+def _fill_gaps(values: Floats, centre: Floats, precision: Floats, draws: Floats) -> None:
+    """Fill gaps in place from a Gaussian, given the rest of the row and a normal draw for each."""
+    n_columns = len(centre)
+    gaps = np.empty(n_columns, dtype=np.int64)
+    block, pull = np.empty((n_columns, n_columns)), np.empty(n_columns)
+    drawn = 0
+    for row in range(len(values)):
+        n_gaps = 0
+        for column in range(n_columns):
+            if np.isnan(values[row, column]):
+                gaps[n_gaps] = column
+                n_gaps += 1
+        for gap in range(n_gaps):
+            pull[gap] = 0.0
+            for column in range(n_columns):
+                if not np.isnan(values[row, column]):
+                    offset = values[row, column] - centre[column]
+                    pull[gap] -= precision[gaps[gap], column] * offset
+            for other in range(gap + 1):
+                block[gap, other] = precision[gaps[gap], gaps[other]]
+        _whiten(block, pull, n_gaps)
+        for gap in range(n_gaps - 1, -1, -1):
+            pull[gap] += draws[drawn]
+            drawn += 1
+            for later in range(gap + 1, n_gaps):
+                pull[gap] -= block[later, gap] * pull[later]
+            pull[gap] /= block[gap, gap]
+            values[row, gaps[gap]] = centre[gaps[gap]] + pull[gap]
+
+
+@kernel
+def _whiten(matrix: Floats, vector: Floats, size: int) -> None:
+    """Turn the lower triangle into its Cholesky factor L, and the vector into L⁻¹ times it."""
+    for row in range(size):
+        for column in range(row + 1):
+            rest = matrix[row, column]
+            for earlier in range(column):
+                rest -= matrix[row, earlier] * matrix[column, earlier]
+            if column < row:
+                matrix[row, column] = rest / matrix[column, column]
+                vector[row] -= matrix[row, column] * vector[column]
+            else:
+                matrix[row, row] = np.sqrt(max(rest, 1e-15 * matrix[row, row]))
+                vector[row] /= matrix[row, row]

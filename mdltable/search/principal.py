@@ -1,0 +1,127 @@
+"""Fitting a manifold to rows by principal axes, with a quick estimate of its code length."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.codes.inexact import HEADER_BITS, axis_precision, bin_width, place_bits
+from mdltable.codes.subspace import Manifold
+
+_GAUSSIAN = np.sqrt(2 * np.pi * np.e)
+# An axis stands clear of the next if it is this much wider.
+_CLEAR_RATIO = 2.5
+# A cluster with no axis this much wider than the average of the rest is a ball.
+_BALL_RATIO = 2.0
+_OUTLIER_DEVIATIONS = 5.0
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """All that a Gaussian fit needs of a set of rows. Adding two gives their union's."""
+
+    size: int
+    centre: Floats
+    scatter: Floats
+
+    @classmethod
+    def of(cls, rows: Floats) -> "Moments":
+        """The moments of complete rows."""
+        centre = rows.mean(axis=0)
+        offsets = rows - centre
+        return cls(len(rows), centre, offsets.T @ offsets)
+
+    def __add__(self, other: "Moments") -> "Moments":
+        size, apart = self.size + other.size, other.centre - self.centre
+        between = np.outer(apart, apart * (self.size * other.size / size))
+        centre = self.centre + apart * (other.size / size)
+        return Moments(size, centre, self.scatter + other.scatter + between)
+
+
+class Fitter:
+    """Fits and prices clusters of one table, at one precision."""
+
+    def __init__(self, values: Floats, eps: float, max_dim: int) -> None:
+        self.n_rows, self.n_columns = values.shape
+        self.eps, self.max_dim = eps, max_dim
+        self.width = bin_width(eps, self.n_columns)
+        self.raw_bits = place_bits(values, self.width)
+
+    def bits(self, moments: Moments) -> float:
+        """An estimate of the bits for rows as one cluster, with its model and labels."""
+        spreads = self._spreads(np.linalg.eigvalsh(moments.scatter), moments.size)
+        labels = moments.size * np.log2(self.n_rows / moments.size)
+        return float(self._bits_by_axes(spreads, moments.size).min() + labels)
+
+    def noise_bits(self, size: int) -> float:
+        """The bits for rows sent raw, with their labels."""
+        return float(size * (self.raw_bits + np.log2(self.n_rows / size)))
+
+    def manifold(self, moments: Moments) -> Manifold:
+        """The principal axes, with the dimension that the code length and the spreads call for."""
+        variances, vectors = np.linalg.eigh(moments.scatter)
+        spreads = self._spreads(variances, moments.size)
+        n_paid = int(self._bits_by_axes(spreads, moments.size).argmin())
+        spreads[n_paid:] = _pooled(spreads)[n_paid]
+        dimension = _dimension(spreads, min(n_paid, self.max_dim))
+        axes = np.ascontiguousarray(vectors.T[::-1])
+        axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
+        return Manifold(moments.centre, axes, spreads, dimension)
+
+    def bounded(self, manifold: Manifold, rows: Floats) -> Manifold:
+        """The manifold with a threshold well past the bulk of its rows' distances.
+
+        A distance to the power 2/3 is close to normal (Wilson and Hilferty). Its median and
+        median deviation are not moved by the outliers that the threshold is to find.
+        """
+        free = self.n_columns - manifold.dimension
+        seen = np.maximum(free - np.isnan(rows).sum(axis=1), 1)
+        roots = np.cbrt(manifold.distances(rows) ** 2 * free / seen)
+        middle = np.median(roots)
+        # Few or tied rows can show less deviation than pure noise would have.
+        deviation = max(1.4826 * np.median(np.abs(roots - middle)), middle * np.sqrt(2 / 9 / free))
+        threshold = (middle + _OUTLIER_DEVIATIONS * deviation) ** 1.5
+        return replace(manifold, threshold=float(max(threshold, np.sqrt(3) * self.eps)))
+
+    def _spreads(self, rising_scatter: Floats, size: int) -> Floats:
+        """Spreads, widest first, floored so that an axis within one bin costs no bits."""
+        variances = np.maximum(rising_scatter[::-1], 1e-14 * rising_scatter[-1]) / max(size - 1, 1)
+        spreads: Floats = np.sqrt(variances + (self.width / _GAUSSIAN) ** 2)
+        return spreads
+
+    def _bits_by_axes(self, spreads: Floats, size: int) -> Floats:
+        """The Gaussian code's length with 0, 1, … N − 1 axes sent and one spread for the rest."""
+        sent, rest = np.arange(self.n_columns), _pooled(spreads)
+        own = np.log2(spreads * _GAUSSIAN / self.width)
+        shared = np.log2(rest * _GAUSSIAN / self.width)
+        rows = size * (np.cumsum(own) - own + (self.n_columns - sent) * shared)
+        precision = axis_precision(np.column_stack([np.full_like(rest, spreads[0]), rest]), size)
+        n_numbers = sent * (2 * self.n_columns - sent + 1) / 2
+        bits: Floats = HEADER_BITS + self.raw_bits + n_numbers * precision + rows
+        # A few rows lie exactly on some manifold, which says nothing about where the next will.
+        bits[2 * sent >= max(size, 1)] = np.inf
+        return bits
+
+
+def members(labels: Ints, n_clusters: int) -> list[Ints]:
+    """The row numbers of each cluster."""
+    order = np.argsort(labels, kind="stable")
+    return np.split(order, np.searchsorted(labels[order], np.arange(n_clusters)))[1:]
+
+
+def _pooled(spreads: Floats) -> Floats:
+    """For each axis, the root mean square of its spread and all the narrower ones."""
+    pooled: Floats = np.sqrt(np.cumsum(spreads[::-1] ** 2) / np.arange(1, len(spreads) + 1))[::-1]
+    return pooled
+
+
+def _dimension(spreads: Floats, most: int) -> int:
+    """How many of the `most` axes that pay for themselves are the manifold, not uneven noise.
+
+    It ends at the last axis that stands clear of the next. If none does, it ends at the axis that
+    stands out most from all the rest.
+    """
+    if len(clear := np.flatnonzero(spreads[:most] >= _CLEAR_RATIO * spreads[1 : most + 1])):
+        return int(clear[-1]) + 1
+    ratios = spreads[:most] / _pooled(spreads)[1 : most + 1]
+    return int(np.append(_BALL_RATIO, ratios).argmax())

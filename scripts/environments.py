@@ -6,6 +6,8 @@ and each kernel is compiled once.
 """
 
 import asyncio
+import os
+import shutil
 import subprocess
 import sys
 import tomllib
@@ -38,14 +40,18 @@ def create_conda() -> None:
     """Make `.env-r`. Run with the Python of `.venv`, which has rattler."""
     from rattler import VirtualPackage, install, solve
 
-    present = {record.name.rsplit("-", 2)[0] for record in CONDA.glob("conda-meta/*.json")}
-    if present.issuperset(CONDA_PACKAGES):
-        return
     major, minor = min(sys.version_info[:2], NEWEST_PYTHON_FOR_OLD_PANDAS)
     specs = [*CONDA_PACKAGES, f"python {major}.{minor}.*", "r-base >=4.5"]
+    # Conda environments hold absolute paths, so one that was moved is built again.
+    receipt, order = CONDA / "built-from.txt", "\n".join([str(CONDA), *specs])
+    if receipt.exists() and receipt.read_text(encoding="utf-8") == order:
+        return
+    shutil.rmtree(CONDA, ignore_errors=True)
     records = asyncio.run(solve(["conda-forge"], specs, virtual_packages=VirtualPackage.detect()))
     # graphviz registers its plug-ins in a link script.
     asyncio.run(install(records, CONDA, execute_link_scripts=True, show_progress=False))
+    receipt.write_text(order, encoding="utf-8")
+    os._exit(0)  # rattler's threads can abort an interpreter that is shutting down
 
 
 def fill_conda() -> None:

@@ -11,6 +11,7 @@ from mdltable.parallel import thread_map
 from mdltable.table.collation import Collation
 
 WORD_BITS = 64
+LEAST_DEPTH = 4
 # A tile of pairs keeps its running counts in the processor's nearest caches.
 TILE_ROWS, TILE_COLUMNS = 32, 256
 # Comparisons of two words below which starting threads costs more than it saves.
@@ -61,7 +62,7 @@ def _bit_planes(codes: Ints) -> tuple[Ints, Ints]:
     n, n_loci = codes.shape
     largest = np.maximum.reduceat(codes.max(axis=0, initial=1), range(0, n_loci, WORD_BITS))
     depths = np.array([1 + int(code).bit_length() for code in largest], dtype=np.int64)
-    packed = np.zeros((depths.max(initial=1), n, len(depths) * 8), np.uint8)
+    packed = np.zeros((depths.max(initial=LEAST_DEPTH), n, len(depths) * 8), np.uint8)
     for top in range(0, n, TILE_ROWS):
         band = codes[top : top + TILE_ROWS]
         for plane, bits in enumerate(packed[:, top : top + TILE_ROWS, : -(-n_loci // 8)]):
@@ -91,18 +92,22 @@ def _count_band(
             for j in range(width):
                 tally[i, j] = 0
         for word in range(len(depths)):
-            present, last = planes[word, 0, left:], planes[word, depths[word] - 1, left:]
+            # Three planes cover eight readings, and are compared in one pass with the counting.
+            layers, deep = planes[word], depths[word] > LEAST_DEPTH
+            present, ones = layers[0, left:], layers[1, left:]
+            twos, fours = layers[2, left:], layers[3, left:]
             for i in range(top, bottom):
-                for plane in range(1, depths[word] - 1):
-                    own, others = planes[word, plane, i], planes[word, plane, left:]
+                for plane in range(LEAST_DEPTH, depths[word]):
+                    own, others = layers[plane, i], layers[plane, left:]
                     for j in range(width):
                         unequal[j] |= own ^ others[j]
-                own_present, own = planes[word, 0, i], planes[word, depths[word] - 1, i]
+                has, one, two, four = layers[0, i], layers[1, i], layers[2, i], layers[3, i]
                 counts = tally[i - top]
                 for j in range(width):
-                    both = own_present & present[j]
-                    differing = both & (unequal[j] | (own ^ last[j]))
-                    counts[j] += (_popcount(both) << half) + _popcount(differing)
+                    both = has & present[j]
+                    differing = (one ^ ones[j]) | (two ^ twos[j]) | (four ^ fours[j]) | unequal[j]
+                    counts[j] += (_popcount(both) << half) + _popcount(both & differing)
+                for j in range(width if deep else 0):
                     unequal[j] = 0
         for j in range(width):
             for i in range(top, bottom):

@@ -1,17 +1,29 @@
 """A table of readings as an array of codes."""
 
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Ints, Objects
-from mdltable.errors import InputError, listing
-from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
+from mdltable.errors import InputError, LimitError, listing
+from mdltable.jit import kernel
+from mdltable.parallel import thread_map
+from mdltable.table.columns import MASK, Patterns, check_unique, data_columns, match_columns
 from mdltable.table.mask import read_mask, with_mask
+from mdltable.table.numbering import as_text, batches, number_cells, storage
 
 LACUNA = -1
 OMISSION = ""
+MOST_READINGS = np.iinfo(np.int16).max
+
+# For a batch of loci: a number for each cell, as loci × witnesses; the place in a vocabulary of
+# the reading that each number stands for, or LACUNA; and that vocabulary.
+_Batch = tuple[Ints, Ints, Objects]
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,28 +51,57 @@ class Collation:
 
     @classmethod
     def from_frame(cls, frame: pd.DataFrame, columns: Patterns | None = None) -> "Collation":
-        """Check a table of readings, and number each locus's readings as they first appear."""
-        loci = data_columns(frame)
+        """Check a table of readings, and number each locus's readings as they first appear.
+
+        Readings are compared as text, so 1, 1.0 and "1" are one reading.
+        """
+        witnesses, loci = _sigla(frame), data_columns(frame)
         if columns is not None:
             loci = match_columns(loci, columns)
-        witnesses = pd.Index([str(name) for name in frame.index], name=frame.index.name)
-        check_unique(witnesses, "witnesses")
-        values = frame[loci].to_numpy(dtype=object, copy=True)
-        values[read_mask(frame, loci)] = None
-        codes = np.empty(values.shape, dtype=np.int16)
-        readings = []
-        for locus in range(len(loci)):
-            codes[:, locus], distinct = pd.factorize(values[:, locus])
-            readings.append(distinct.astype(str).astype(object))
-        if len(blank := witnesses[(codes == LACUNA).all(axis=1)]):
+        if loci.empty:
+            raise InputError("The table has no loci. Give it one column for each locus.")
+        # The public ways to a column build a Series, which takes longer than reading its cells.
+        every = list(frame._iter_column_arrays())  # type: ignore[operator]
+        arrays = [every[place] for place in frame.columns.get_indexer(loci).tolist()]
+        alike: dict[Hashable, list[int]] = defaultdict(list)
+        for place, array in enumerate(arrays):
+            alike[storage(array)].append(place)
+
+        def read(places: Sequence[int]) -> _Batch:
+            try:
+                return _read_batch([arrays[place] for place in places])
+            except TypeError:
+                _refuse_collections(frame[loci[list(places)]])
+                raise
+
+        runs = [run for places in alike.values() for run in batches(places, len(frame))]
+        # Reading the mask holds the GIL and reading the cells mostly does not, so the two overlap.
+        with ThreadPoolExecutor(1) as aside:
+            masked = aside.submit(read_mask, frame, loci)
+            collation = _assemble(witnesses, loci, runs, read)
+        if MASK in frame.columns and (masked.result() & (collation.codes != LACUNA)).any():
+            collation.codes[masked.result()] = LACUNA
+            collation = collation._take_witnesses(np.arange(len(witnesses)))
+        if len(blank := witnesses[collation.codes.max(axis=1) == LACUNA]):
             raise InputError(f"No locus has a reading for {listing(blank)}. Drop such witnesses.")
-        starts = np.cumsum([0, *map(len, readings)])
-        return cls(witnesses, loci, codes, np.concatenate(readings), starts)
+        return collation
 
     def sorted(self) -> "Collation":
-        """The collation with its witnesses in order of name, whatever order they came in."""
-        frame = self.to_frame()
-        return Collation.from_frame(frame.iloc[self.witnesses.argsort()])
+        """The collation with its witnesses in order of name, the same whatever their order was."""
+        return self._take_witnesses(np.argsort(self.witnesses.to_numpy(dtype=object)))
+
+    def _take_witnesses(self, order: Ints) -> "Collation":
+        """These witnesses, with the readings that they have numbered afresh."""
+
+        def read(places: Sequence[int]) -> _Batch:
+            first, end = places[0], places[-1] + 1
+            codes, starts = self.codes[order, first:end].T, self.starts[first : end + 1]
+            shifts = (starts[:-1, None] - starts[0] + 1).astype(np.int32)
+            readings = self.readings[starts[0] : starts[-1]]
+            return (codes + shifts) * (codes != LACUNA), np.arange(-1, len(readings)), readings
+
+        runs = batches(range(len(self.loci)), len(order))
+        return _assemble(self.witnesses[order], self.loci, runs, read)
 
     def take_loci(self, places: Ints) -> "Collation":
         """The collation of the loci at `places`, which may repeat."""
@@ -72,9 +113,104 @@ class Collation:
 
     def to_frame(self) -> pd.DataFrame:
         """The table of readings, with nulls and a mask for the lacunae."""
-        missing = self.codes == LACUNA
-        values = np.append(self.readings, np.array([None]))[
-            np.where(missing, -1, self.codes + self.starts[:-1])
-        ]
-        frame = pd.DataFrame(values, index=self.witnesses, columns=self.loci)
-        return with_mask(frame, missing, self.loci)
+        # Each locus's readings follow a None, on which LACUNA lands.
+        choices = np.insert(self.readings, self.starts[:-1], None)  # type: ignore[call-overload]
+        shifts = self.starts[:-1] + np.arange(1, len(self.starts))
+        values = choices.take(np.add(self.codes.T, shifts[:, None], order="C"))
+        frame = pd.DataFrame(values.T, self.witnesses, self.loci, dtype=object, copy=False)
+        return with_mask(frame, self.codes == LACUNA, self.loci)
+
+
+def _sigla(frame: pd.DataFrame) -> pd.Index:
+    if not len(frame):
+        raise InputError("The table has no witnesses. Give it one row for each witness.")
+    names = frame.index.to_flat_index()
+    sigla = [str(name) for name in names.tolist()]
+    for row, (siglum, null) in enumerate(zip(sigla, names.isna(), strict=True), start=1):
+        if null or not siglum.strip():
+            raise InputError(f"Row {row} has no siglum in the index. Name it or drop it.")
+    witnesses = pd.Index(sigla, name=frame.index.name)
+    check_unique(witnesses, "witnesses")
+    return witnesses
+
+
+def _read_batch(arrays: Sequence[Any]) -> _Batch:
+    numbers, values = number_cells(arrays)
+    places: dict[str, int] = {}
+    meanings = [
+        LACUNA if value is None else places.setdefault(_reading(value), len(places))
+        for value in values
+    ]
+    vocabulary = np.fromiter(places, dtype=object, count=len(places))
+    return numbers.reshape(len(arrays), -1), np.array([*meanings, LACUNA]), vocabulary
+
+
+def _reading(value: Any) -> str:
+    if type(value) is str:
+        return value
+    if pd.api.types.is_list_like(value):
+        raise TypeError(f"{value!r} is not one reading")
+    return as_text(value)
+
+
+def _refuse_collections(frame: pd.DataFrame) -> None:
+    for locus, column in frame.items():
+        for witness, cell in column.items():
+            if pd.api.types.is_list_like(cell):
+                raise InputError(
+                    f"Witness {witness!r} has a {type(cell).__name__} at locus {locus!r}, not one "
+                    "reading. Choose one, or make it null; if the column is no locus, drop it."
+                ) from None
+
+
+def _assemble(
+    witnesses: pd.Index,
+    loci: pd.Index,
+    runs: Sequence[Sequence[int]],
+    read: Callable[[Sequence[int]], _Batch],
+) -> Collation:
+    """Read each run of loci, and number the readings of each locus as they first appear."""
+    codes = np.empty((len(witnesses), len(loci)), np.int16)
+    sizes = np.empty(len(loci), np.int64)
+
+    def encode(places: Sequence[int]) -> Objects:
+        numbers, meanings, vocabulary = read(places)
+        adjacent = places[-1] - places[0] == len(places) - 1
+        where = slice(places[0], places[-1] + 1) if adjacent else np.array(places)
+        local, found = np.empty(numbers.shape, np.int16), np.empty(numbers.size, np.int32)
+        counts, seen = np.empty(len(places), np.int64), np.full(len(vocabulary) + 1, -2, np.int32)
+        numbers = np.ascontiguousarray(numbers, np.int32)
+        _renumber(numbers, meanings, seen, local, found, counts)
+        codes[:, where], sizes[where] = local.T, counts
+        return vocabulary[found[: counts.sum()]]
+
+    readings = np.concatenate(thread_map(encode, runs, "readings"))
+    if sizes.max() > MOST_READINGS:
+        raise LimitError(
+            f"Locus {loci[sizes.argmax()]!r} has over {MOST_READINGS:,} readings. Drop it."
+        )
+    owners = np.concatenate(runs)
+    readings = readings[np.argsort(np.repeat(owners, sizes[owners]), kind="stable")]
+    return Collation(witnesses, loci, codes, readings, np.concatenate([[0], np.cumsum(sizes)]))
+
+
+@kernel
+def _renumber(
+    numbers: Ints, meanings: Ints, seen: Ints, codes: Ints, found: Ints, counts: Ints
+) -> None:
+    """`seen` holds each word's code at the present locus, or −2; the first is the lacuna's."""
+    seen[0] = LACUNA
+    total = 0
+    for locus in range(len(numbers)):
+        first = total
+        for witness in range(numbers.shape[1]):
+            word = meanings[numbers[locus, witness]] + 1
+            code = seen[np.uint64(word)]
+            if code < LACUNA:
+                code = seen[word] = total - first
+                found[total] = word - 1
+                total += 1
+            codes[locus, witness] = code
+        counts[locus] = total - first
+        for place in range(first, total):
+            seen[found[place] + 1] = -2

@@ -1,6 +1,25 @@
-"""Find structure in incomplete tables by minimum description length."""
+"""Find structure in incomplete tables by minimum description length.
 
-from mdltable.errors import InputError, MdltableError
+Importing the package registers the `mdl` accessor on every pandas DataFrame.
+"""
+
+from mdltable import accessor, r, simulate
+from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
+from mdltable.results.result import load
+from mdltable.results.stemma import Stemma
+from mdltable.similarity import sign_similarity
 from mdltable.version import __version__
 
-__all__ = ["InputError", "MdltableError", "__version__"]
+__all__ = [
+    "InputError",
+    "LimitError",
+    "MdltableError",
+    "MissingExtraError",
+    "Stemma",
+    "__version__",
+    "accessor",
+    "load",
+    "r",
+    "sign_similarity",
+    "simulate",
+]

@@ -1,0 +1,37 @@
+"""`df.mdl`: a stateless accessor that only forwards."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Concatenate, ParamSpec, TypeVar
+
+import pandas as pd
+
+from mdltable import stemmata
+
+Arguments = ParamSpec("Arguments")
+Outcome = TypeVar("Outcome")
+
+
+def _method(
+    function: Callable[Concatenate[pd.DataFrame, Arguments], Outcome],
+) -> Callable[Concatenate["Accessor", Arguments], Outcome]:
+    """A function of a frame as a method of the accessor, with its signature and docstring."""
+
+    @wraps(function)
+    def method(self: "Accessor", /, *args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
+        return function(self._frame, *args, **kwargs)
+
+    return method
+
+
+@pd.api.extensions.register_dataframe_accessor("mdl")
+class Accessor:
+    """Stemmata and manifold clusters of a DataFrame. No method changes the frame."""
+
+    def __init__(self, frame: pd.DataFrame) -> None:
+        self._frame = frame
+
+    coverage = _method(stemmata.coverage)
+    distances = _method(stemmata.distances)
+    code_lengths = _method(stemmata.code_lengths)
+    stemma = _method(stemmata.stemma)

@@ -56,10 +56,13 @@ def place_bits(values: Floats, width: float) -> float:
     return float(np.log2(np.floor(extents / width) + 1).sum())
 
 
-def axis_precision(spreads: Floats, size: int | Floats) -> Floats:
-    """Bits for each number of an axis, such that rounding costs the rows about a bit a number."""
-    precision: Floats = np.ceil(np.log2(spreads[..., 0] / spreads[..., -1] * np.sqrt(size)))
-    return np.clip(precision, 2, 52)
+def axis_precision(aspect: Floats, size: int) -> Floats:
+    """Bits for each number of an axis, such that rounding costs the rows about a bit a number.
+
+    `aspect` is the ratio of the cluster's widest spread to its narrowest.
+    """
+    precision: Floats = np.ceil(np.log2(aspect * np.sqrt(size)))
+    return np.minimum(np.maximum(precision, 2), 52)
 
 
 def price(values: Floats, partition: Partition, eps: float) -> Price:
@@ -105,18 +108,20 @@ def price(values: Floats, partition: Partition, eps: float) -> Price:
 def code_cluster(rows: Floats, manifold: Manifold, width: float, centre_bits: float) -> ClusterCode:
     """Code a cluster's rows in the shorter of two ways.
 
-    The residual axes are either the principal ones, paid for as in the source, or those that
-    follow from the manifold's own axes at no cost, which suits noise that has no direction.
+    As in the source, all the principal axes are sent and each has its own histogram. Or, which
+    suits noise that has no direction, only the manifold's are, and the residual axes that follow
+    from them share one histogram.
     """
     offsets = manifold.complete(rows) - manifold.centre
     n_columns = offsets.shape[1]
-    precision = float(axis_precision(manifold.spreads, len(rows)))
+    precision = float(axis_precision(manifold.spreads[0] / manifold.spreads[-1], len(rows)))
     codes = []
     for n_sent in (manifold.dimension, n_columns):
         axes, n_numbers = _rounded_axes(manifold.axes[:n_sent], precision)
         bins = np.rint(axes @ offsets.T / width).astype(np.int64)
-        tables, bits = zip(*map(_histogram_bits, bins), strict=True)
-        on, off = np.split(np.array(bits), [manifold.dimension])
+        groups = [*bins[:n_sent], bins[n_sent:].ravel()]
+        tables, bits = zip(*(_histogram_bits(group) for group in groups if len(group)), strict=True)
+        on, off = np.split(np.concatenate(bits).reshape(bins.shape), [manifold.dimension])
         model = HEADER_BITS + centre_bits + n_numbers * precision
         codes.append(ClusterCode(model, sum(tables), on.sum(axis=0), off.sum(axis=0)))
     return min(codes, key=lambda code: code.bits)

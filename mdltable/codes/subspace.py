@@ -46,14 +46,29 @@ class Manifold:
 
     def complete(self, values: Floats, rng: np.random.Generator | None = None) -> Floats:
         """A copy with each gap at its expected value, or drawn at random if `rng` is given."""
+        return self._filled(values, rng)[0]
+
+    def surprise(self, values: Floats) -> Floats:
+        """−ln of the Gaussian density of the values that each row has, less ½·ln 2π for each."""
+        filled, narrowing = self._filled(values, None)
+        scores = (filled - self.centre) @ (self.axes.T / self._safe_spreads)
+        squares = np.einsum("ij,ij->i", scores, scores)
+        nats: Floats = squares / 2 + np.log(self._safe_spreads).sum() + narrowing
+        return nats
+
+    @property
+    def _safe_spreads(self) -> Floats:
+        """Spreads whose precision matrix doubles can factorise."""
+        spreads: Floats = np.maximum(self.spreads, 1e-6 * self.spreads[0])
+        return spreads
+
+    def _filled(self, values: Floats, rng: np.random.Generator | None) -> tuple[Floats, Floats]:
         filled = np.array(values, order="C")
-        if n_gaps := np.count_nonzero(np.isnan(filled)):
-            # A floor keeps the precision matrix within what doubles can factorise.
-            spreads = np.maximum(self.spreads, 1e-6 * self.spreads[0])
-            precision = (self.axes.T / spreads**2) @ self.axes
-            draws = np.zeros(n_gaps) if rng is None else rng.standard_normal(n_gaps)
-            _fill_gaps(filled, self.centre, precision, draws)
-        return filled
+        if not (n_gaps := np.count_nonzero(np.isnan(filled))):
+            return filled, np.zeros(len(filled))
+        precision = (self.axes.T / self._safe_spreads**2) @ self.axes
+        draws = np.zeros(n_gaps) if rng is None else rng.standard_normal(n_gaps)
+        return filled, _fill_gaps(filled, self.centre, precision, draws)
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,17 +87,26 @@ class Partition:
 
 
 def assign(values: Floats, manifolds: Sequence[Manifold]) -> tuple[Ints, Floats, Bools]:
-    """Each row's nearest manifold, its distance, and whether that passes the threshold.
+    """Each row's manifold, its distance from it, and whether that passes the threshold.
 
-    A row with gaps is measured on the values that it has. Ties go to the first manifold.
+    A row is measured on the values that it has, and goes to the nearest manifold. But manifolds
+    have no ends, and pass through other clusters: a row within the threshold of several goes to
+    the one that codes it shortest. Where all are points, as in k-means, distance alone decides.
     """
     labels, distances = np.empty(len(values), dtype=np.int64), np.empty(len(values))
+    thresholds = np.array([manifold.threshold for manifold in manifolds])
     for start in range(0, len(values), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         rows = np.ascontiguousarray(values[block])
         table = np.array([manifold.distances(rows) for manifold in manifolds])
-        labels[block], distances[block] = table.argmin(axis=0), table.min(axis=0)
-    thresholds = np.array([manifold.threshold for manifold in manifolds])
+        chosen, least = table.argmin(axis=0), np.full(len(rows), np.inf)
+        if any(manifold.dimension for manifold in manifolds):
+            for cluster, manifold in enumerate(manifolds):
+                within = np.flatnonzero(table[cluster] <= manifold.threshold)
+                nats = manifold.surprise(rows[within])
+                better = nats < least[within]
+                chosen[within[better]], least[within[better]] = cluster, nats[better]
+        labels[block], distances[block] = chosen, table[chosen, np.arange(len(rows))]
     return labels, distances, distances > thresholds[labels]
 
 
@@ -126,8 +150,12 @@ def _residuals(values: Floats, centre: Floats, basis: Floats, stiffness: Floats)
 
 
 @kernel
-def _fill_gaps(values: Floats, centre: Floats, precision: Floats, draws: Floats) -> None:
-    """Fill gaps in place from a Gaussian, given the rest of the row and a normal draw for each."""
+def _fill_gaps(values: Floats, centre: Floats, precision: Floats, draws: Floats) -> Floats:
+    """Fill gaps in place from a Gaussian, given the rest of the row and a normal draw for each.
+
+    Returns, for each row, half the log determinant of its gaps' precision.
+    """
+    narrowing = np.zeros(len(values))
     n_columns = len(centre)
     gaps = np.empty(n_columns, dtype=np.int64)
     block, pull = np.empty((n_columns, n_columns)), np.empty(n_columns)
@@ -154,6 +182,8 @@ def _fill_gaps(values: Floats, centre: Floats, precision: Floats, draws: Floats)
                 pull[gap] -= block[later, gap] * pull[later]
             pull[gap] /= block[gap, gap]
             values[row, gaps[gap]] = centre[gaps[gap]] + pull[gap]
+            narrowing[row] += np.log(block[gap, gap])
+    return narrowing
 
 
 @kernel

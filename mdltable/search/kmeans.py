@@ -76,7 +76,7 @@ class _Table:
         return scores
 
     def spread_centres(self, count: int, rng: np.random.Generator) -> Floats:
-        """Greedy k-means++: of a few rows drawn by squared distance, take the one that helps most."""
+        """Greedy k-means++: of a few rows drawn by squared distance, take the most helpful."""
         chosen = [rng.integers(len(self.offsets))]
         nearest = self.scores(self.offsets[chosen])[:, 0] + self.lengths
         while len(chosen) < count and nearest.max() > 1e-12 * self.lengths.max():
@@ -98,7 +98,8 @@ class _Table:
             scores = self.scores(centres)
             labels = scores.argmin(axis=1)
             member = csc_array((np.ones(n_rows), labels, every), shape=(len(centres), n_rows))
-            counts = member @ (np.ones((n_rows, 1)) if self.present is None else self.present)
+            present = np.ones((n_rows, 1)) if self.present is None else self.present
+            counts = np.asarray(member @ present)
             centres = np.where(counts > 0, member @ self.offsets / np.maximum(counts, 1), centres)
             previous, error = error, float((scores[every[:-1], labels] + self.lengths).sum())
             if previous - error <= 1e-4 * abs(error):

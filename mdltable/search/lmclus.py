@@ -8,9 +8,11 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.subspace import NOISE, Manifold, Partition, assign
 from mdltable.parallel import progress
-from mdltable.search.principal import Fitter, Moments, members
+from mdltable.search.principal import Fitter, Moments, members, merge
 from mdltable.search.separation import best_cut, best_trial
 
+# Clusters are peeled from at most this many rows; the others join them afterwards.
+_PEELED_ROWS = 20_000
 # Trials are judged on at most this many rows; the winner then meets them all.
 _SAMPLE_ROWS = 1024
 _MOST_TRIALS = 400
@@ -30,7 +32,7 @@ class _Settings:
     def n_trials(self, n_rows: int, dimension: int, n_found: int) -> int:
         """Enough draws that one likely has all its rows in one of the clusters still expected."""
         expected = max((self.n_clusters or n_found + 16) - n_found, 2)
-        needed = np.log(_FAILURE_CHANCE) / np.log1p(-max(expected**-dimension, 1e-12))
+        needed = np.log(_FAILURE_CHANCE) / np.log1p(-max(expected ** -max(dimension, 1), 1e-12))
         most = _MOST_TRIALS if self.sampling_factor is None else self.sampling_factor * n_rows
         return int(np.ceil(min(needed, most)))
 
@@ -68,8 +70,7 @@ def lmclus(
     Returns
     -------
     Partition
-        At least one cluster. Each row has the nearest manifold, or is noise if that is past the
-        manifold's threshold.
+        At least one cluster. Rows are placed as `assign` places them, and its outliers are noise.
     """
     n_rows, n_columns = values.shape
     fitter = Fitter(values, eps, min(8 if max_dim is None else max_dim, n_columns - 1))
@@ -107,15 +108,24 @@ class _Search:
         for _ in range(_FILLING_ROUNDS if self.has_gaps else 0):
             self.filled[rows] = filled = manifold.complete(self.values[rows], self.rng)
             manifold = self.fitter.manifold(Moments.of(filled))
+        # A stray row would otherwise get an axis of its own, and lie on the manifold.
+        on = slice(manifold.dimension)
+        scores = (self.filled[rows] - manifold.centre) @ (
+            manifold.axes[on].T / manifold.spreads[on]
+        )
+        if (stray := (scores**2 > max(len(rows) / 4, 12)).any(axis=1)).any():
+            return self.fit(rows[~stray])
         return manifold
 
     def peel(self) -> Iterator[Ints]:
         """Narrow the remaining rows until no split stands, set them aside, and begin again."""
-        remaining, n_found = np.arange(len(self.values)), 0
-        while len(remaining) >= self.settings.min_cluster_size:
+        n_rows, n_found = len(self.values), 0
+        remaining = np.sort(self.rng.permutation(n_rows)[:_PEELED_ROWS])
+        least = max(self.settings.min_cluster_size * len(remaining) // n_rows, 1)
+        while len(remaining) >= least:
             rows, dimension = remaining, min(1, self.fitter.max_dim)
             while dimension <= self.fitter.max_dim:
-                near = self.split(self.filled[rows], dimension, n_found)
+                near = self.split(self.filled[rows], dimension, least, n_found)
                 if near is None:
                     dimension += 1
                 else:
@@ -123,16 +133,18 @@ class _Search:
             yield rows
             remaining, n_found = np.setdiff1d(remaining, rows, assume_unique=True), n_found + 1
 
-    def split(self, rows: Floats, dimension: int, n_found: int) -> Bools | None:
+    def split(self, rows: Floats, dimension: int, least: int, n_found: int) -> Bools | None:
         """The rows near the best trial manifold, if they stand apart and that saves bits."""
-        least = max(self.settings.min_cluster_size, 2 * dimension + 1)
+        least = max(least, 2 * dimension + 1)
         if len(rows) <= least:
             return None
         sample = rows[self.rng.choice(len(rows), min(len(rows), _SAMPLE_ROWS), replace=False)]
         n_trials = self.settings.n_trials(len(rows), dimension, n_found)
         trials = _distinct_draws(self.rng, len(sample), n_trials, dimension + 1)
         share = least * len(sample) // len(rows)
-        trial, cut = best_trial(np.ascontiguousarray(sample.T), trials, share, self.fitter.width)
+        # Single precision is enough to rank trials, once the rows are centred.
+        columns = np.ascontiguousarray((sample - sample[0]).T, dtype=np.float32)
+        trial, cut = best_trial(columns, trials, share, self.fitter.width)
         if trial < 0:
             return None
         distances = _distances(rows, Moments.of(sample[trials[trial]]), dimension)
@@ -157,7 +169,9 @@ class _Search:
         """Merge clusters while that saves bits, and move each row to its nearest manifold."""
         labels = np.full(len(self.values), NOISE)
         for _ in range(_SETTLING_ROUNDS):
-            clusters = self.merge(clusters) or [np.arange(len(self.values))]
+            clusters = list(filter(self.is_cluster, clusters)) or [np.arange(len(self.values))]
+            most = self.settings.n_clusters or len(clusters)
+            clusters = merge(clusters, self.filled, self.fitter, most)
             manifolds = [
                 self.fitter.bounded(self.fit(rows), self.values[rows]) for rows in clusters
             ]
@@ -170,33 +184,11 @@ class _Search:
                 self.filled[rows] = manifold.complete(self.values[rows], self.rng)
         return Partition(labels, tuple(manifolds))
 
-    def merge(self, clusters: list[Ints]) -> list[Ints]:
-        """Drop clusters that are small or no cheaper than noise; join the rest, best pair first."""
-        fitter, most = self.fitter, self.settings.n_clusters or len(clusters)
-        kept, moments, bits = [], [], []
-        for rows in clusters:
-            if len(rows) >= self.settings.min_cluster_size:
-                own = Moments.of(self.filled[rows])
-                if (length := fitter.bits(own)) < fitter.noise_bits(own.size):
-                    kept.append(rows), moments.append(own), bits.append(length)
-
-        def saving(one: int, other: int) -> float:
-            return bits[one] + bits[other] - fitter.bits(moments[one] + moments[other])
-
-        alive = list(range(len(kept)))
-        savings = {(one, other): saving(one, other) for other in alive for one in range(other)}
-        while savings:
-            one, other = pair = max(savings, key=savings.__getitem__)
-            if savings[pair] <= 0 and len(alive) <= most:
-                break
-            kept.append(np.concatenate([kept[one], kept[other]]))
-            moments.append(moments[one] + moments[other])
-            bits.append(fitter.bits(moments[-1]))
-            alive = [cluster for cluster in alive if cluster not in pair]
-            savings = {key: bits for key, bits in savings.items() if {one, other}.isdisjoint(key)}
-            savings |= {(each, len(kept) - 1): saving(each, len(kept) - 1) for each in alive}
-            alive.append(len(kept) - 1)
-        return [kept[cluster] for cluster in alive]
+    def is_cluster(self, rows: Ints) -> bool:
+        """Whether the rows are enough, and cost less as a cluster than raw."""
+        if len(rows) < self.settings.min_cluster_size:
+            return False
+        return self.fitter.bits(Moments.of(self.filled[rows])) < self.fitter.noise_bits(len(rows))
 
 
 def _distinct_draws(rng: np.random.Generator, n_rows: int, n_trials: int, size: int) -> Ints:

@@ -14,6 +14,8 @@ _CLEAR_RATIO = 2.5
 # A cluster with no axis this much wider than the average of the rest is a ball.
 _BALL_RATIO = 2.0
 _OUTLIER_DEVIATIONS = 5.0
+# A cluster is offered for merging to this many others, the nearest by centre.
+_NEIGHBOURS = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,8 +64,8 @@ class Fitter:
         variances, vectors = np.linalg.eigh(moments.scatter)
         spreads = self._spreads(variances, moments.size)
         n_paid = int(self._bits_by_axes(spreads, moments.size).argmin())
-        spreads[n_paid:] = _pooled(spreads)[n_paid]
         dimension = _dimension(spreads, min(n_paid, self.max_dim))
+        spreads[n_paid:] = _pooled(spreads)[n_paid]
         axes = np.ascontiguousarray(vectors.T[::-1])
         axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
         return Manifold(moments.centre, axes, spreads, dimension)
@@ -95,7 +97,7 @@ class Fitter:
         own = np.log2(spreads * _GAUSSIAN / self.width)
         shared = np.log2(rest * _GAUSSIAN / self.width)
         rows = size * (np.cumsum(own) - own + (self.n_columns - sent) * shared)
-        precision = axis_precision(np.column_stack([np.full_like(rest, spreads[0]), rest]), size)
+        precision = axis_precision(spreads[0] / rest, size)
         n_numbers = sent * (2 * self.n_columns - sent + 1) / 2
         bits: Floats = HEADER_BITS + self.raw_bits + n_numbers * precision + rows
         # A few rows lie exactly on some manifold, which says nothing about where the next will.
@@ -103,10 +105,41 @@ class Fitter:
         return bits
 
 
+def merge(clusters: list[Ints], values: Floats, fitter: Fitter, most: int) -> list[Ints]:
+    """Join neighbouring clusters, best pair first, while that saves bits or over `most` remain."""
+    rows = list(clusters)
+    moments = [Moments.of(values[each]) for each in rows]
+    bits = [fitter.bits(each) for each in moments]
+    alive = list(range(len(rows)))
+    savings: dict[tuple[int, int], float] = {}
+
+    def offer(cluster: int) -> None:
+        centres = np.array([moments[other].centre for other in alive])
+        apart = np.linalg.norm(centres - moments[cluster].centre, axis=1)
+        for place in np.argsort(apart, kind="stable")[: _NEIGHBOURS + 1]:
+            one, other = pair = min(cluster, alive[place]), max(cluster, alive[place])
+            if one != other and pair not in savings:
+                savings[pair] = bits[one] + bits[other] - fitter.bits(moments[one] + moments[other])
+
+    for cluster in alive:
+        offer(cluster)
+    while savings:
+        one, other = best = max(savings, key=savings.__getitem__)
+        if savings[best] <= 0 and len(alive) <= most:
+            break
+        alive = [cluster for cluster in alive if cluster not in best] + [len(rows)]
+        rows.append(np.concatenate([rows[one], rows[other]]))
+        moments.append(moments[one] + moments[other])
+        bits.append(fitter.bits(moments[-1]))
+        savings = {pair: gain for pair, gain in savings.items() if {one, other}.isdisjoint(pair)}
+        offer(alive[-1])
+    return [rows[cluster] for cluster in alive]
+
+
 def members(labels: Ints, n_clusters: int) -> list[Ints]:
     """The row numbers of each cluster."""
     order = np.argsort(labels, kind="stable")
-    return np.split(order, np.searchsorted(labels[order], np.arange(n_clusters)))[1:]
+    return [*np.split(order, np.searchsorted(labels[order], np.arange(n_clusters)))[1:]]
 
 
 def _pooled(spreads: Floats) -> Floats:

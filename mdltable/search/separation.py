@@ -15,7 +15,7 @@ def best_trial(columns: Floats, trials: Ints, least: int, floor: float) -> tuple
     """
     n_columns, n_rows = columns.shape
     n_axes = trials.shape[1] - 1
-    basis = np.empty((n_axes, n_columns))
+    basis = np.empty((n_axes, n_columns), columns.dtype)
     squared, along = np.empty(n_rows, columns.dtype), np.empty(n_rows, columns.dtype)
     distances = np.empty(n_rows)
     best, best_goodness, cut = -1, 0.0, 0.0
@@ -67,7 +67,7 @@ def _span(columns: Floats, rows: Ints, basis: Floats) -> None:
         left = 0.0
         for column in range(n_columns):
             left += basis[axis, column] ** 2
-        scale = 1 / np.sqrt(left) if left > 1e-18 * length else 0.0
+        scale = 1 / np.sqrt(left) if left > 1e-10 * length else 0.0
         for column in range(n_columns):
             basis[axis, column] *= scale
 

@@ -32,19 +32,25 @@ def rerooted(parents: Ints, *roots: int) -> Ints:
     return turned
 
 
+def tops(parents: Ints) -> Ints:
+    """The root above each node."""
+    roots = np.arange(len(parents))
+    for node in top_down(parents):
+        if parents[node] != NO_PARENT:
+            roots[node] = roots[parents[node]]
+    return roots
+
+
 def centres(parents: Ints) -> list[int]:
     """In each tree, the node with the shortest paths to the rest; of two such, the first."""
     order, above = top_down(parents), parents.tolist()
-    sizes, heaviest, tops = [1] * len(order), [0] * len(order), list(range(len(order)))
+    sizes, heaviest = [1] * len(order), [0] * len(order)
     for node in reversed(order):
         if (parent := above[node]) != NO_PARENT:
             sizes[parent] += sizes[node]
             heaviest[parent] = max(heaviest[parent], sizes[node])
-    for node in order:
-        if above[node] != NO_PARENT:
-            tops[node] = tops[above[node]]
     found: dict[int, int] = {}
-    for node, top in enumerate(tops):
+    for node, top in enumerate(tops(parents).tolist()):
         if 2 * max(heaviest[node], sizes[top] - sizes[node]) <= sizes[top]:
             found.setdefault(top, node)
     return list(found.values())

@@ -81,17 +81,17 @@ class Collation:
             collation = _assemble(witnesses, loci, runs, read)
         if MASK in frame.columns and (masked.result() & (collation.codes != LACUNA)).any():
             collation.codes[masked.result()] = LACUNA
-            collation = collation._take_witnesses(np.arange(len(witnesses)))
+            collation = collation.take_witnesses(np.arange(len(witnesses)))
         if len(blank := witnesses[collation.codes.max(axis=1) == LACUNA]):
             raise InputError(f"No locus has a reading for {listing(blank)}. Drop such witnesses.")
         return collation
 
     def sorted(self) -> "Collation":
         """The collation with its witnesses in order of name, the same whatever their order was."""
-        return self._take_witnesses(np.argsort(self.witnesses.to_numpy(dtype=object)))
+        return self.take_witnesses(np.argsort(self.witnesses.to_numpy(dtype=object)))
 
-    def _take_witnesses(self, order: Ints) -> "Collation":
-        """These witnesses, with the readings that they have numbered afresh."""
+    def take_witnesses(self, order: Ints) -> "Collation":
+        """The collation of the witnesses at `order`, with their readings numbered afresh."""
 
         def read(places: Sequence[int]) -> _Batch:
             first, end = places[0], places[-1] + 1

@@ -1,7 +1,7 @@
 """A table of readings as an array of codes."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
@@ -63,7 +63,7 @@ class Collation:
         # The public ways to a column build a Series, which takes longer than reading its cells.
         every = list(frame._iter_column_arrays())  # type: ignore[operator]
         arrays = [every[place] for place in frame.columns.get_indexer(loci).tolist()]
-        alike: dict[Hashable, list[int]] = defaultdict(list)
+        alike: dict[object, list[int]] = defaultdict(list)
         for place, array in enumerate(arrays):
             alike[storage(array)].append(place)
 
@@ -146,9 +146,7 @@ def _read_batch(arrays: Sequence[Any]) -> _Batch:
 
 
 def _reading(value: Any) -> str:
-    if type(value) is str:
-        return value
-    if pd.api.types.is_list_like(value):
+    if not isinstance(value, str) and pd.api.types.is_list_like(value):
         raise TypeError(f"{value!r} is not one reading")
     return as_text(value)
 
@@ -187,7 +185,7 @@ def _assemble(
     readings = np.concatenate(thread_map(encode, runs, "readings"))
     if sizes.max() > MOST_READINGS:
         raise LimitError(
-            f"Locus {loci[sizes.argmax()]!r} has over {MOST_READINGS:,} readings. Drop it."
+            f"Locus {loci[int(sizes.argmax())]!r} has over {MOST_READINGS:,} readings. Drop it."
         )
     owners = np.concatenate(runs)
     readings = readings[np.argsort(np.repeat(owners, sizes[owners]), kind="stable")]

@@ -1,8 +1,9 @@
 """The `mask` column: for each row, a list of the columns whose value is missing."""
 
-from collections.abc import Iterator, Sequence
+import struct
+from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ import pandas as pd
 from mdltable.arrays import Bools, Ints
 from mdltable.errors import InputError
 from mdltable.table.columns import MASK, data_columns
-from mdltable.table.numbering import BATCH_CELLS, as_text, number_cells
+from mdltable.table.numbering import as_text
 
 
 def read_mask(frame: pd.DataFrame, columns: pd.Index) -> Bools:
@@ -20,16 +21,17 @@ def read_mask(frame: pd.DataFrame, columns: pd.Index) -> Bools:
     Names of columns that the frame no longer has are passed over. A list of booleans has one
     entry for each column but the mask, or one for each of `columns`.
     """
-    masked = np.zeros((len(frame), len(columns)), dtype=bool)
+    # The spare last column takes the names that are not among `columns`.
+    padded = np.zeros((len(frame), len(columns) + 1), dtype=bool)
+    masked = padded[:, :-1]
     if MASK not in frame.columns:
         return masked
     every = data_columns(frame)
     picked = every.get_indexer(columns)
-    rows, names = [], []
+    places = _Places(columns, every)
     for row, entry in _entries(frame):
         if not isinstance(entry[0], bool | np.bool_):
-            rows.append(row)
-            names.append(entry)
+            padded[row][places.find(entry, frame, row)] = True
         elif len(entry) == len(columns):
             masked[row] = _flags(entry, frame, row)
         elif len(entry) == len(every):
@@ -39,10 +41,6 @@ def read_mask(frame: pd.DataFrame, columns: pd.Index) -> Bools:
                 f"The mask of row {frame.index[row]!r} has {len(entry)} booleans for "
                 f"{len(columns)} data columns. Give one for each, or list the missing names."
             )
-    if rows:
-        places = _places(names, columns, every)
-        cells = np.repeat(np.array(rows) * len(columns), [len(entry) for entry in names]) + places
-        masked.reshape(-1)[cells if places.min() >= 0 else cells[places >= 0]] = True
     return masked
 
 
@@ -60,30 +58,37 @@ def _flags(entry: Any, frame: pd.DataFrame, row: int) -> Bools:
     return flags.astype(bool)
 
 
-def _places(entries: Sequence[Any], columns: pd.Index, every: pd.Index) -> Ints:
-    """The place among `columns` of each name in each entry, or −1."""
-    place_of = {as_text(name): place for place, name in enumerate(columns.tolist())}
-    names = np.fromiter(chain.from_iterable(entries), object, count=sum(map(len, entries)))
-    places = []
-    for start in range(0, len(names), 4 * BATCH_CELLS):
+class _Places:
+    """Where names stand among the columns, or −1, found without a step of Python for each."""
+
+    def __init__(self, columns: pd.Index, every: pd.Index) -> None:
+        # Keyed by the mask's own objects, which a lookup then knows by identity.
+        self.known: dict[Any, int] = {}
+        self.by_text = {as_text(name): place for place, name in enumerate(columns.tolist())}
+        self.numbered = any(as_text(name).isdecimal() for name in every.tolist())
+
+    def find(self, names: Any, frame: pd.DataFrame, row: int) -> Ints:
         try:
-            numbers, distinct = number_cells([names[start : start + 4 * BATCH_CELLS]])
-        except TypeError:
-            raise InputError("The mask holds nested lists. List the missing names.") from None
-        _refuse_positions(distinct, every)
-        found = [-1 if name is None else place_of.get(as_text(name), -1) for name in distinct]
-        places.append(np.array([*found, -1], np.int32).take(numbers))
-    return np.concatenate(places)
+            found = itemgetter(*names)(self.known)
+        except (KeyError, TypeError):
+            for name in names:
+                if not isinstance(name, str | int) or name not in self.known:
+                    self._learn(name, frame.index[row])
+            found = itemgetter(*names)(self.known)
+        # struct reads Python's integers several times as fast as numpy does.
+        packed = struct.Struct(f"{len(names)}q").pack(*(found if len(names) > 1 else [found]))
+        return np.frombuffer(packed, np.int64)
 
-
-def _refuse_positions(names: Sequence[Any], columns: pd.Index) -> None:
-    """Numbers cannot be the names of dropped columns if no column is named by a number."""
-    numbers = [name for name in names if isinstance(name, int | float | np.number)]
-    if numbers and not any(as_text(name).replace(".", "").isdecimal() for name in columns):
-        raise InputError(
-            f"The mask holds the number {numbers[0]}, which names no column. "
-            "List the names of the missing columns, or give True or False for each."
-        )
+    def _learn(self, name: Any, row: object) -> None:
+        """A name may have changed type on its way through a file, or its column may be gone."""
+        text = as_text(name)
+        position = text not in self.by_text and not self.numbered and pd.api.types.is_number(name)
+        if position or not pd.api.types.is_hashable(name):
+            raise InputError(
+                f"The mask of row {row!r} holds {text}, which names no column. List the names "
+                "of the missing columns, or give True or False for each column."
+            )
+        self.known.setdefault(name, self.by_text.get(text, -1))
 
 
 def _entries(frame: pd.DataFrame) -> Iterator[tuple[int, Any]]:

@@ -1,6 +1,6 @@
 """Numbering the distinct values in columns of any type, each type in its quickest way."""
 
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,11 @@ def batches(places: Sequence[int], n_rows: int) -> list[Sequence[int]]:
     return [places[start : start + width] for start in range(0, len(places), width)]
 
 
-def storage(column: Any) -> Hashable:
+def storage(column: Any) -> object:
     """A key that is equal for columns that can be numbered together."""
-    if isinstance(column, np.ndarray):
-        return column.dtype
     if isinstance(column, pd.arrays.ArrowExtensionArray):
-        return column.__arrow_array__().type  # type: ignore[attr-defined,no-any-return]
-    return type(column)
+        return column.__arrow_array__().type
+    return pd.Categorical if isinstance(column, pd.Categorical) else column.dtype
 
 
 def number_cells(columns: Sequence[Any]) -> Numbered:
@@ -47,6 +45,8 @@ def _way(column: Any, n_cells: int) -> Callable[[Sequence[Any]], Numbered]:
         return _categories
     if isinstance(column, np.ndarray) and column.dtype != object:
         return _numbers
+    if isinstance(column, pd.arrays.IntegerArray | pd.arrays.FloatingArray):
+        return _nullable_numbers
     if n_cells < FEW_CELLS:
         return _anything
     if isinstance(column, np.ndarray | pd.arrays.StringArray):
@@ -55,11 +55,16 @@ def _way(column: Any, n_cells: int) -> Callable[[Sequence[Any]], Numbered]:
         kind = storage(column)
         if pa.types.is_string(kind) or pa.types.is_large_string(kind):
             return _arrow_strings
-    return _extensions
+    return _anything
 
 
 def _numbers(columns: Sequence[Any]) -> Numbered:
     numbers, distinct = pd.factorize(np.concatenate(columns))
+    return numbers, list(distinct)
+
+
+def _nullable_numbers(columns: Sequence[Any]) -> Numbered:
+    numbers, distinct = pd.factorize(columns[0]._concat_same_type(columns))
     return numbers, list(distinct)
 
 
@@ -83,13 +88,6 @@ def _categories(columns: Sequence[Any]) -> Numbered:
     return (np.stack([column.codes for column in columns]) + shifts[:, None]).ravel(), values
 
 
-def _extensions(columns: Sequence[Any]) -> Numbered:
-    try:
-        return _categories([pd.Categorical(column) for column in columns])
-    except NotImplementedError:
-        return _anything(columns)
-
-
 def _anything(columns: Sequence[Any]) -> Numbered:
     # With a None among them, pandas compares strings whole, not up to their first zero byte.
     parts = [np.asarray(column.astype(object, copy=False)) for column in columns]
@@ -105,6 +103,8 @@ def _anything(columns: Sequence[Any]) -> Numbered:
 
 def as_text(value: Any) -> str:
     """A value as a reading or a name. 1 and 1.0 are the same."""
+    if type(value) is str:
+        return value
     if isinstance(value, float | np.floating) and value.is_integer():
         return str(int(value))
     return value.decode(errors="backslashreplace") if isinstance(value, bytes) else str(value)

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from mdltable.arrays import Bools, Ints, Objects
@@ -39,7 +41,7 @@ def number_objects(columns: Sequence[Objects]) -> tuple[Ints, list[str | None]] 
     by_rows = min(grid.shape) > 1 and _spread(grid[:, 0]) < _spread(grid[0])
     addresses = (grid.T if by_rows else grid).flatten()
     offsets, present = np.zeros(len(addresses) + 1, np.int64), np.empty(len(addresses), bool)
-    known = np.array([id(str), id(float), id(None), id(pd.NA), id(np.nan)])
+    known = tuple(map(id, (str, float, "", None, pd.NA, np.nan)))
     text, size = np.empty(0, np.uint8), 16 * len(addresses)
     while size + PADDING > len(text):
         text = np.empty(size + PADDING, np.uint8)
@@ -130,41 +132,62 @@ _TYPE_OFFSET = object.__basicsize__ - 8
 @intrinsic  # type: ignore[untyped-decorator]
 def _word_at(typing_context: Any, address: Any) -> Any:
     def load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer = context.get_value_type(types.CPointer(types.int64))
-        return builder.load(builder.inttoptr(arguments[0], pointer), typ=arguments[0].type)
+        return builder.load(builder.inttoptr(arguments[0], arguments[0].type.as_pointer()))
 
     return types.int64(types.int64), load
 
 
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(typing_context: Any, address: Any) -> Any:
+    def hint(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        pointer = builder.inttoptr(arguments[0], cgutils.voidptr_t)
+        # For reading, to be kept close, as data.
+        values = [pointer, *map(cgutils.int32_t, (0, 3, 1))]
+        kind = ir.FunctionType(ir.VoidType(), [value.type for value in values])
+        builder.call(
+            cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0"), values
+        )
+        return context.get_dummy_value()
+
+    return types.void(types.int64), hint
+
+
 @kernel
-def _copy_text(addresses: Ints, known: Ints, offsets: Ints, words: Ints, present: Bools) -> int:
+def _copy_text(
+    addresses: Ints, known: tuple[int, ...], offsets: Ints, words: Ints, present: Bools
+) -> int:
     """Lay Python strings end to end as UTF-8, as far as there is room.
 
     Returns the bytes that they need, or −1 on meeting an object that is neither text nor null.
-    `known` holds the addresses of str and float, then those of the usual nulls.
+    `known` holds the addresses of two types, the empty string, and the usual nulls.
     """
+    str_type, float_type, empty, none, na, nan = known
     gil = _take_gil()
     end, ends = 0, np.intp(offsets.ctypes.data)
     for cell in range(len(addresses)):
+        ahead = addresses[min(cell + 16, len(addresses) - 1)]
+        _prefetch(ahead)
+        _prefetch(ahead + 56)
         address = addresses[cell]
+        # A null is copied as the empty string, since a branch on it could not be predicted.
+        null = (address == none) | (address == na) | (address == nan)
+        address = empty if null else address
         kind = _word_at(address + _TYPE_OFFSET)
-        present[cell] = kind == known[0]
-        if kind == known[0]:
-            source = _as_utf8(address, ends + 8 * (cell + 1))
-            if not source:
-                _clear_error()
-                end = -1
-                break
-            size, at = offsets[cell + 1], 0
+        if kind == float_type and np.isnan(_as_double(address)):
+            null, address, kind = True, empty, str_type
+        source = _as_utf8(address, ends + 8 * (cell + 1)) if kind == str_type else 0
+        if not source:
+            _clear_error()
+            end = -1
+            break
+        size = offsets[cell + 1]
+        if end + size < len(words):
             # CPython aligns the text and ends it with a zero, so its last word is safe to read.
-            while at <= size and end + size < len(words):
+            words[np.uint64(end)], at = _word_at(source), 8
+            while at < size:
                 words[end + at] = _word_at(source + at)
                 at += 8
-            end += size
-        elif address != known[2] and address != known[3] and address != known[4]:
-            if kind != known[1] or not np.isnan(_as_double(address)):
-                end = -1
-                break
-        offsets[cell + 1] = end
+        end += size
+        offsets[cell + 1], present[cell] = end, not null
     _give_gil(gil)
     return end

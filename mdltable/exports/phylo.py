@@ -16,8 +16,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError, check_choice, listing
+from mdltable.table.edges import CONTAMINATION, COPY
 
-COPY, CONTAMINATION = "copy", "contamination"
 EDGE_COLUMNS = ["parent", "child", "kind"]
 
 
@@ -196,13 +196,13 @@ def _node_names(tree: Phylo) -> dict[int, str]:
     if tree.edge_length is not None and tree.edge_length.any():
         for parent, tip in tree.edge[(tree.edge_length == 0) & (tree.edge[:, 1] <= n_tips)]:
             names.setdefault(parent, names[tip])
+    # The mark keeps two trees from seeming to share their unnamed nodes.
+    mark = tree.shape()[:6]
     uses = Counter([*tree.tip_label, *tree.node_label])
     numeric = pd.to_numeric(pd.Series(tree.node_label, dtype=object), errors="coerce").notna()
     for number, label in enumerate(tree.node_label, n_tips + 1):
         if not label or uses[label] > 1 or numeric[number - n_tips - 1]:
-            label = f"node {number}"
-            while label in uses:
-                label += "'"
+            label = f"node {number} ({mark})"
         names.setdefault(number, label)
     return names
 

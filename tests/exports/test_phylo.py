@@ -80,10 +80,11 @@ def test_a_changed_tree_is_read_by_its_branches():
     assert triples(swapped) == triples(edges_of(["AC", "Ax", "xB", "xD"]))
 
 
-def test_support_values_do_not_name_lost_nodes():
+def test_two_trees_share_no_unnamed_node_and_support_is_no_name():
     edge = np.array([[4, 1], [4, 5], [5, 2], [5, 3]])
-    edges = to_edges(Phylo(edge, None, ["A", "B", "node 5"], ["", "0.9"]))
-    assert edges["parent"].tolist() == ["node 4", "node 4", "node 5'", "node 5'"]
+    one, other = (to_edges(Phylo(edge, None, list(tips), ["", "0.9"])) for tips in ("ABC", "BAC"))
+    assert one["parent"].nunique() == 2
+    assert set(one["parent"]).isdisjoint(other["parent"])
 
 
 @pytest.mark.parametrize("edge", [[[3, 1], [3, 1]], [[3, 1], [1, 2]], [[3, 1], [3, 2], [3, 3]]])

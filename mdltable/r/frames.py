@@ -1,0 +1,111 @@
+"""Frames as Arrow IPC bytes, to and from the R package.
+
+R and Arrow both spend time on every column, and a collation has thousands. So a matrix, or a
+frame of text, crosses as one long column: the `block`, in R's column-major order.
+"""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mdltable.errors import InputError
+from mdltable.results import store
+from mdltable.table.collation import Collation
+from mdltable.table.columns import MASK
+
+Message = Mapping[str, Any]
+
+
+def write_ipc(table: pa.Table) -> bytearray:
+    """An uncompressed stream. reticulate turns a bytearray into a raw vector."""
+    sink = pa.BufferOutputStream()
+    with pa.ipc.new_stream(sink, table.schema) as writer:
+        writer.write_table(table)
+    return bytearray(sink.getvalue())
+
+
+def read_ipc(stream: bytes) -> pa.Table:
+    """Undo `write_ipc`."""
+    table = pa.ipc.open_stream(stream).read_all()
+    try:
+        table.validate(full=True)
+    except pa.ArrowInvalid as error:
+        raise InputError(
+            "Some text is not valid in R's encoding. Read the file with read_variants(), "
+            "or give R's reader the file's encoding."
+        ) from error
+    return table
+
+
+def send_column(values: Any) -> bytearray:
+    """A vector. NaN becomes null, which R reads as NA."""
+    return write_ipc(pa.table({"values": pa.array(values, from_pandas=True)}))
+
+
+def send_frame(frame: pd.DataFrame) -> Message:
+    """A frame whose index, if it has one, is the first `n_index` columns of the table."""
+    table = store.pack({"frame": frame}, {})["frame"]
+    return {
+        "type": "frame",
+        "table": write_ipc(table),
+        "n_index": table.num_columns - frame.shape[1],
+        "named_index": frame.index.name is not None,
+    }
+
+
+def is_collation(frame: pd.DataFrame) -> bool:
+    """Whether a frame has a mask, and beside it only text."""
+    return (
+        MASK in frame.columns
+        and frame.shape[1] > 1
+        and all(dtype.kind in "OU" for dtype in frame.dtypes)
+    )
+
+
+def send_collation(frame: pd.DataFrame) -> Message:
+    """A table of readings, with a null wherever the mask or a null marks a lacuna."""
+    collation = Collation.from_frame(frame)
+    places = np.ravel(collation.codes + collation.starts[:-1], order="F")
+    missing = np.ravel(collation.codes < 0, order="F")
+    return {
+        "type": "variants",
+        "witnesses": list(collation.witnesses),
+        "loci": [str(locus) for locus in collation.loci],
+        "readings": send_column(pa.array(collation.readings, pa.string())),
+        "block": send_column(pa.array(places.astype(np.int32) + 1, mask=missing)),
+    }
+
+
+def receive_frame(message: Message) -> pd.DataFrame:
+    """A frame from its `index` table, its `table` of ordinary columns, and its `block`."""
+    levels = _to_pandas(read_ipc(message["index"]))
+    index = levels.set_index(list(levels.columns)).index.set_names(message["index_names"])
+    parts = []
+    if message.get("block") is not None:
+        values = _to_numpy(read_ipc(message["block"]).column(0))
+        matrix = values.reshape((len(index), len(message["columns"])), order="F")
+        parts.append(pd.DataFrame(matrix, columns=message["columns"], dtype=matrix.dtype))
+    if message.get("table") is not None:
+        parts.append(_to_pandas(read_ipc(message["table"])))
+    frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
+    frame.index = index
+    return frame
+
+
+def _to_numpy(column: pa.ChunkedArray) -> Any:
+    """Numbers as they are, and text as objects, with each distinct string made once."""
+    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
+        return column.to_numpy()
+    coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
+    return coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
+
+
+def _to_pandas(table: pa.Table) -> pd.DataFrame:
+    """Integers stay integers beside an NA, so that the reading 1 does not become "1.0"."""
+    gappy = any(column.null_count for column in table.columns if column.type == pa.int32())
+    types = {pa.int32(): pd.Int32Dtype()} if gappy else {}
+    frame: pd.DataFrame = table.replace_schema_metadata().to_pandas(types_mapper=types.get)
+    return frame

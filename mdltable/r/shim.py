@@ -1,0 +1,64 @@
+"""The one function that the R package calls. It is private, and must never import rpy2."""
+
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import pandas as pd
+
+import mdltable
+from mdltable.errors import InputError, MdltableError
+from mdltable.r import parts
+from mdltable.r.frames import Message
+from mdltable.r.values import receive, send
+from mdltable.results.result import Result
+
+# What R asks for beside the public names.
+_CONVERSIONS: dict[str, Callable[..., Any]] = {
+    "as_phydat": parts.phydat,
+    "as_phylo": parts.phylo,
+    "as_variants": parts.variants,
+}
+
+# The forms in which R can ask for an answer.
+_FORMS: dict[str, Callable[[Any], Any]] = {
+    "value": lambda value: value,
+    "nothing": lambda value: None,
+    "dist": parts.dist,
+    "square": lambda square: {"values": square.to_numpy(), "labels": square.index.astype(str)},
+}
+
+
+def call(name: str, arguments: Message, options: Message, form: str) -> Message:
+    """Run the public function or method `name`, and return its value or its error.
+
+    Exceptions and warnings go back as data, for R to signal as its own conditions. Ctrl-C is
+    left to reticulate, which makes it R's interrupt.
+    """
+    with warnings.catch_warnings(record=True) as caught:
+        try:
+            function, positional = _find(name, receive(arguments))
+            value = function(*positional, **dict(receive(options)))
+            reply = {"value": send(_FORMS[form](value))}
+        except Exception as error:
+            known = isinstance(error, MdltableError)
+            message = str(error) if known else f"{type(error).__name__}: {error}"
+            reply = {"error": message, "input": isinstance(error, InputError)}
+    return {**reply, "warnings": [str(warning.message) for warning in caught]}
+
+
+def _find(name: str, arguments: list[Any]) -> tuple[Callable[..., Any], list[Any]]:
+    """A method of the first argument, a conversion for R, or a function of the package."""
+    if name in _CONVERSIONS:
+        return _CONVERSIONS[name], arguments
+    owners: list[tuple[Any, list[Any]]] = [(mdltable, arguments)]
+    if arguments and isinstance(first := arguments[0], Result | pd.DataFrame):
+        owners.insert(0, (first if isinstance(first, Result) else first.mdl, arguments[1:]))
+    # mdl.r starts R through rpy2, which crashes an R that is already running.
+    if name.split(".")[0] != "r":
+        for owner, rest in owners:
+            for part in name.split("."):
+                owner = None if part.startswith("_") else getattr(owner, part, None)
+            if callable(owner):
+                return owner, rest
+    raise InputError(f"mdltable has no function {name!r} for this kind of first argument.")

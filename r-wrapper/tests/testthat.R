@@ -1,0 +1,4 @@
+library(testthat)
+library(mdltable)
+
+test_check("mdltable")

@@ -1,0 +1,109 @@
+expect_usable <- function(found, variants) {
+  tree <- as.phylo(found)
+  witnesses <- rownames(variants)
+  expect_setequal(tree$tip.label, witnesses)
+  expect_no_match(capture.output(ape::checkValidPhylo(tree)), "FATAL|MODERATE")
+  expect_true(ape::is.rooted(tree))
+  expect_false(ape::has.singles(tree))
+  withr::local_pdf(NULL)
+  expect_no_error(plot(tree))
+  expect_no_error(plot(as.evonet(found)))
+  expect_no_error(plot(found))
+  expect_setequal(rownames(cophenetic(tree)), witnesses)
+  expect_length(ape::root(tree, witnesses[2], resolve.root = TRUE)$tip.label, length(witnesses))
+  expect_setequal(ape::drop.tip(tree, witnesses[1])$tip.label, witnesses[-1])
+  written <- ape::read.tree(text = ape::write.tree(tree))
+  expect_true(all.equal(written, tree))
+  alignment <- phangorn::as.phyDat(found)
+  expect_identical(names(alignment), tree$tip.label)
+  expect_gt(phangorn::parsimony(tree, alignment, "sankoff"), 0)
+  expect_gt(phangorn::parsimony(tree, alignment), 0)
+  if (length(witnesses) > 2) {
+    expect_equal(suppressMessages(phangorn::RF.dist(tree, written)), 0)
+    expect_setequal(phangorn::NJ(ape::additive(distances(variants)))$tip.label, witnesses)
+  }
+}
+
+test_that("ape and phangorn work on a star, a chain and two witnesses", {
+  for (exemplars in list(star = c(1, 1, 1, 1), chain = 1:4, pair = 1)) {
+    variants <- copies(exemplars)
+    found <- stemma(variants, method = "mst", root = "A")
+    expect_usable(found, variants)
+    steps <- cophenetic(as.phylo(found, lengths = "changes"))
+    expect_equal(steps[rownames(variants), rownames(variants)], 60 * as.matrix(distances(variants)))
+    alignment <- phangorn::as.phyDat(found)
+    expect_equal(phangorn::parsimony(as.phylo(found), alignment, "sankoff"), sum(found$edges$changes))
+  }
+})
+
+test_that("ape and phangorn work on Heinrichi", {
+  variants <- read_variants(data_file("traditions", "heinrichi_aligned.tsv"))
+  expect_usable(stemma(variants), variants)
+})
+
+test_that("a forest is one tree, and comes back a forest", {
+  variants <- copies(c(1, 1, 3, 4))
+  variants[1:2, 7:60] <- variants[3:5, 1:6] <- NA
+  found <- stemma(variants, method = "mst")
+  expect_length(unique(found$nodes$cluster), 2)
+  expect_setequal(as.phylo(found)$tip.label, rownames(variants))
+  expect_equal(sign_similarity(as.phylo(found), found), 1)
+})
+
+test_that("a tree that went through Newick keeps its surviving ancestors", {
+  found <- stemma(copies(c(1, 1, 2, 2, 4)), method = "mst", root = "A")
+  expect_equal(sign_similarity(ape::read.tree(text = ape::write.tree(as.phylo(found))), found), 1)
+})
+
+test_that("trees are compared on their tips alone", {
+  trees <- ape::read.tree(text = c("((A,B)x,(C,D)y)z;", "((A,C)x,(B,D)y)z;"))
+  edges <- lapply(list(c("A", "B", "C", "D"), c("A", "C", "B", "D")), function(tips) {
+    data.frame(parent = c("x", "x", "y", "y", "z", "z"), child = c(tips, "x", "y"))
+  })
+  expected <- sign_similarity(edges[[1]], edges[[2]], witnesses = c("A", "B", "C", "D"))
+  expect_equal(sign_similarity(trees[[1]], trees[[2]]), expected)
+})
+
+test_that("a corrupt tree is refused", {
+  tree <- ape::read.tree(text = "((A,B),(C,D));")
+  tree$edge[2, 2] <- 2L
+  expect_error(sign_similarity(tree, tree), "one tree", class = "mdltable_input_error")
+})
+
+test_that("a phyDat keeps every locus, reading and siglum", {
+  alignment <- phangorn::as.phyDat(as_variants(awkward()))
+  expect_equal(sum(attr(alignment, "weight")), ncol(awkward()))
+  expect_identical(unname(as.character(alignment) == "?"), unname(is.na(as.matrix(awkward()))))
+  expect_identical(as_variants(alignment), as_variants(awkward()))
+  found <- stemma(alignment, method = "mst")
+  expect_setequal(as.phylo(found)$tip.label, rownames(awkward()))
+  kept <- as_variants(phangorn::as.phyDat(found))
+  expect_identical(readings(kept[rownames(awkward()), ]), readings(awkward()))
+})
+
+test_that("a locus may have 100 readings", {
+  variants <- data.frame(many = paste0("w", 1:100), same = "a", row.names = paste0("W", 1:100))
+  alignment <- phangorn::as.phyDat(as_variants(variants))
+  expect_equal(phangorn::parsimony(as.phylo(stemma(variants, "mst")), alignment, "sankoff"), 99)
+  expect_identical(readings(as_variants(alignment)), readings(variants))
+})
+
+test_that("a phyDat that phangorn has cut or resampled is read by its states", {
+  variants <- as_variants(tradition(6, 80, seed = 1)$variants)
+  alignment <- phangorn::as.phyDat(variants)
+  expect_equal(c(distances(alignment[, 80:21])), c(distances(variants[21:80])))
+  withr::local_seed(1)
+  sample <- phangorn::bootstrap.phyDat(alignment, identity, bs = 1)[[1]]
+  expect_equal(c(distances(sample)), c(phangorn::dist.hamming(sample, exclude = "pairwise")))
+})
+
+test_that("Hamming distances equal phangorn's wherever witnesses overlap", {
+  data("Laurasiatherian", package = "phangorn", envir = environment())
+  heinrichi <- read_variants(data_file("traditions", "heinrichi_aligned.tsv"), empty = "missing")
+  for (alignment in list(Laurasiatherian, phangorn::as.phyDat(heinrichi))) {
+    theirs <- phangorn::dist.hamming(alignment, exclude = "pairwise")
+    expect_equal(as.matrix(distances(alignment)), as.matrix(replace(theirs, is.nan(theirs), NA)))
+  }
+  expect_identical(distances(heinrichi), distances(alignment))
+  expect_true(anyNA(distances(heinrichi)))
+})

@@ -1,0 +1,44 @@
+test_that("awkward text and sigla cross to Python and back", {
+  back <- as_variants(awkward())
+  expect_identical(readings(back), readings(awkward()))
+  expect_identical(rownames(back), rownames(awkward()))
+  expect_identical(back$mask, list("blank", c("word", "blank"), c("level", "blank"), c("omitted", "blank")))
+  expect_identical(as_variants(back), back)
+})
+
+test_that("a matrix, a data frame and an Arrow table are the same collation", {
+  expected <- as_variants(awkward())
+  expect_identical(as_variants(as.matrix(awkward())), expected)
+  listed <- data.frame(witness = rownames(awkward()), awkward(), row.names = NULL)
+  expect_identical(as_variants(listed), expected)
+  expect_identical(as_variants(arrow::as_arrow_table(listed)), expected)
+})
+
+test_that("whole numbers are readings as they print", {
+  numbers <- data.frame(a = c(1L, NA, 2L), b = c(0, 1, NA), c = c("x", "y", "x"))
+  expected <- list(a = c("1", NA, "2"), b = c("0", "1", NA), c = c("x", "y", "x"))
+  expect_identical(readings(as_variants(numbers)), expected)
+  expect_identical(readings(as_variants(as.matrix(numbers[1:2]))), expected[1:2])
+})
+
+test_that("a mask hides values, by name or by flag", {
+  variants <- data.frame(a = c("x", "y"), b = c("x", "x"), row.names = c("A", "B"))
+  variants$mask <- list(character(), "a")
+  expect_identical(coverage(variants), c(A = 1, B = 0.5))
+  variants$mask <- list(c(FALSE, TRUE), c(FALSE, FALSE))
+  expect_identical(coverage(variants), c(A = 0.5, B = 1))
+  variants$mask <- list(NULL, character())
+  expect_identical(coverage(variants), c(A = 1, B = 1))
+})
+
+test_that("text in the wrong encoding is refused with its cause", {
+  variants <- rbind(A = c("caf\xe9", "x"), B = c("cafe", "x"))
+  expect_error(distances(variants), "encoding", class = "mdltable_input_error")
+})
+
+test_that("a table that R's arrow wrote is valid input", {
+  path <- withr::local_tempfile(fileext = ".feather")
+  arrow::write_feather(data.frame(witness = rownames(awkward()), awkward()), path)
+  expect_identical(readings(read_variants(path)), readings(awkward()))
+  expect_identical(rownames(read_variants(path)), rownames(awkward()))
+})

@@ -6,6 +6,7 @@ witness, and the blocks' lengths are summed.
 
 import zlib
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -36,8 +37,7 @@ def spelled(collation: Collation, fold_case: bool = False) -> Objects:
     """Each cell as a line of UTF-8, witnesses × loci. A lacuna has no line."""
     readings = map(str.casefold, collation.readings) if fold_case else collation.readings
     lines = [f"{reading}\n".encode(errors="surrogatepass") for reading in readings]
-    places = np.where(collation.codes == LACUNA, -1, collation.codes + collation.starts[:-1])
-    return np.array([*lines, b""], dtype=object).take(places)
+    return replace(collation, readings=np.array(lines, dtype=object)).cells(lacuna=b"")
 
 
 def ncd_distances(collation: Collation) -> Floats:

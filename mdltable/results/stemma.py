@@ -1,14 +1,16 @@
 """A stemma as tables."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mdltable.arrays import Ints
+from mdltable.atomic import PathLike
 from mdltable.errors import listing
 from mdltable.results.result import Result, make_ledger
 from mdltable.search.descent import NO_PARENT, Descent
@@ -16,6 +18,8 @@ from mdltable.search.forest import top_down
 from mdltable.search.parsimony import fewest_changes
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.table.gaps import runs
+from mdltable.table.mask import with_mask
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -46,6 +50,7 @@ class Stemma(Result, kind="stemma"):
     root_margin: float | None
     _texts: Collation
     _changes: pd.DataFrame
+    _lacunae: pd.DataFrame
 
     @classmethod
     def from_descent(
@@ -70,6 +75,7 @@ class Stemma(Result, kind="stemma"):
         coverage[: len(codes)] = np.mean(codes != LACUNA, axis=1)
         lost = np.arange(len(order)) >= len(codes)
         nodes = pd.DataFrame({"lost": lost, "coverage": coverage, "cluster": cluster}, index=names)
+        damaged, start, stop = runs(codes == LACUNA)
         return cls(
             ledger=make_ledger(descent.ledger),
             options=options,
@@ -78,6 +84,7 @@ class Stemma(Result, kind="stemma"):
             root_margin=descent.root_margin,
             _texts=named,
             _changes=_change_table(links, loci, parents, named),
+            _lacunae=pd.DataFrame({"witness": names[damaged], "start": start, "stop": stop}),
         )
 
     @property
@@ -90,6 +97,18 @@ class Stemma(Result, kind="stemma"):
         """The witnesses that nothing connects to another."""
         alone = ~self.nodes["cluster"].duplicated(keep=False)
         return list(self.nodes.index[alone]) if len(self.nodes) > 1 else []
+
+    @property
+    def collation(self) -> Collation:
+        """The witnesses as they were given, lacunae and all, in order of name."""
+        witnesses = self.nodes.index[~self.nodes["lost"]].sort_values()
+        codes = self._texts.codes[self._texts.witnesses.get_indexer(witnesses)]
+        rows = witnesses.get_indexer(pd.Index(self._lacunae["witness"]))
+        for row, start, stop in zip(
+            rows, self._lacunae["start"], self._lacunae["stop"], strict=True
+        ):
+            codes[row, start:stop] = LACUNA
+        return replace(self._texts, witnesses=witnesses, codes=codes).sorted()
 
     def texts(self) -> pd.DataFrame:
         """The readings of every node, with lost nodes and lacunae reconstructed.
@@ -116,6 +135,40 @@ class Stemma(Result, kind="stemma"):
         for edge in self.edges.to_dict("records"):
             graph.add_edges_from([(edge.pop("parent"), edge.pop("child"), edge)])
         return graph
+
+    def to_newick(self, contamination: bool = True) -> str:
+        """The stemma in Newick, extended if there is `contamination` to carry."""
+        from mdltable.exports.newick import to_newick
+
+        return to_newick(self, contamination)
+
+    def to_dot(self) -> str:
+        """The stemma in DOT, for Graphviz and Stemmaweb."""
+        from mdltable.exports.graphs import to_dot
+
+        return to_dot(self)
+
+    def write(self, path: PathLike) -> None:
+        """Write the stemma for another tool: .nwk, .nex, .dot, .graphml, .csv or .tsv."""
+        from mdltable.exports.write import write_stemma
+
+        write_stemma(self, path)
+
+    def to_arrow(self) -> dict[str, pa.Table]:
+        """The result's tables by name. In `lacunae`, loci count from 0 and `stop` is left out."""
+        tables = super().to_arrow()
+        # Thousands of loci are too slow by way of pandas, so they join their table here.
+        narrow, loci = tables["texts"], [str(locus) for locus in self._texts.loci]
+        label = "name"
+        while label in loci:
+            label += "_"
+        columns = self._texts.arrow_columns(self._texts.witnesses.get_indexer(self.nodes.index))
+        tables["texts"] = pa.table(
+            [narrow["name"], *columns, narrow["mask"]],
+            names=[label, *loci, "mask"],
+            metadata=narrow.schema.metadata,
+        )
+        return tables
 
     def summary(self) -> str:
         """Counts, bits, the root, and the tree itself if it is small."""
@@ -156,11 +209,13 @@ class Stemma(Result, kind="stemma"):
                 stack.append((child, indent + fork, indent + rail))
 
     def _tables(self) -> dict[str, pd.DataFrame]:
+        missing = self._texts.codes[self._texts.witnesses.get_indexer(self.nodes.index)] == LACUNA
         return {
             "edges": self.edges,
             "nodes": self.nodes,
-            "texts": self.texts(),
+            "texts": with_mask(self.nodes[[]], missing, self._texts.loci.astype(str)),
             "changes": self._changes,
+            "lacunae": self._lacunae,
         }
 
     def _facts(self) -> dict[str, Any]:
@@ -177,6 +232,7 @@ class Stemma(Result, kind="stemma"):
             root_margin=facts["root_margin"],
             _texts=Collation.from_frame(texts),
             _changes=tables["changes"],
+            _lacunae=tables["lacunae"],
             **base,
         )
 
@@ -221,7 +277,9 @@ def _links(descent: Descent, order: Ints, texts: Ints) -> tuple[pd.DataFrame, li
 def _change_table(
     links: pd.DataFrame, loci: list[Ints], parents: Ints, texts: Collation
 ) -> pd.DataFrame:
-    parent, child = (np.repeat(links[end].to_numpy(), links["changes"]) for end in links.columns[:2])
+    parent, child = (
+        np.repeat(links[end].to_numpy(), links["changes"]) for end in links.columns[:2]
+    )
     locus = np.concatenate([np.zeros(0, np.int64), *loci])
     readings = pd.Index(texts.readings, dtype=str)
     return pd.DataFrame(

@@ -2,18 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mdltable.arrays import Ints, Objects
 from mdltable.errors import InputError, LimitError, listing
 from mdltable.jit import kernel
 from mdltable.parallel import thread_map
-from mdltable.table.columns import MASK, Patterns, check_unique, data_columns, match_columns
+from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
 from mdltable.table.mask import read_mask, with_mask
 from mdltable.table.numbering import as_text, batches, number_cells, storage
 
@@ -75,12 +75,10 @@ class Collation:
                 raise
 
         runs = [run for places in alike.values() for run in batches(places, len(frame))]
-        # Reading the mask holds the GIL and reading the cells mostly does not, so the two overlap.
-        with ThreadPoolExecutor(1) as aside:
-            masked = aside.submit(read_mask, frame, loci)
-            collation = _assemble(witnesses, loci, runs, read)
-        if MASK in frame.columns and (masked.result() & (collation.codes != LACUNA)).any():
-            collation.codes[masked.result()] = LACUNA
+        collation = _assemble(witnesses, loci, runs, read)
+        masked = read_mask(frame, loci)
+        if masked.any() and (masked & (collation.codes != LACUNA)).any():
+            collation.codes[masked] = LACUNA
             collation = collation.take_witnesses(np.arange(len(witnesses)))
         if len(blank := witnesses[collation.codes.max(axis=1) == LACUNA]):
             raise InputError(f"No locus has a reading for {listing(blank)}. Drop such witnesses.")
@@ -113,12 +111,25 @@ class Collation:
 
     def to_frame(self) -> pd.DataFrame:
         """The table of readings, with nulls and a mask for the lacunae."""
-        # Each locus's readings follow a None, on which LACUNA lands.
-        choices = np.insert(self.readings, self.starts[:-1], None)  # type: ignore[call-overload]
-        shifts = self.starts[:-1] + np.arange(1, len(self.starts))
-        values = choices.take(np.add(self.codes.T, shifts[:, None], order="C"))
-        frame = pd.DataFrame(values.T, self.witnesses, self.loci, dtype=object, copy=False)
+        frame = pd.DataFrame(self.cells(), self.witnesses, self.loci, dtype=object, copy=False)
         return with_mask(frame, self.codes == LACUNA, self.loci)
+
+    def cells(self, lacuna: object = None) -> Objects:
+        """The readings as witnesses × loci, with `lacuna` where there is none."""
+        choices, places = self._choices(self.codes, lacuna)
+        return choices.take(places).T
+
+    def arrow_columns(self, rows: Ints) -> list[pa.Array]:
+        """The readings of the witnesses at `rows`, as an array of strings for each locus."""
+        choices, places = self._choices(self.codes[rows], None)
+        cells = pa.array(choices, pa.string()).take(places.ravel())
+        return [cells.slice(start, len(rows)) for start in range(0, len(cells), len(rows))]
+
+    def _choices(self, codes: Ints, lacuna: Any) -> tuple[Objects, Ints]:
+        """The readings with `lacuna` before each locus's, and the places of the transposed cells."""
+        choices = np.insert(self.readings, self.starts[:-1], lacuna)
+        shifts = self.starts[:-1] + np.arange(1, len(self.starts))
+        return choices, np.add(codes.T, shifts[:, None], order="C")
 
 
 def _sigla(frame: pd.DataFrame) -> pd.Index:

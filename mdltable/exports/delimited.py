@@ -1,0 +1,55 @@
+"""Stemmata, collations and matrices as CSV or TSV in which no cell runs as a formula."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from mdltable.arrays import Floats
+from mdltable.results.stemma import Stemma
+from mdltable.table.collation import OMISSION, Collation
+from mdltable.table.formulas import guard
+
+LACUNA_MARK, OMISSION_MARK = "#LACUNA#", "om."
+
+
+def edge_table(stemma: Stemma, separator: str) -> str:
+    """The stemma's `edges`. A witness that nothing connects has a row without a parent."""
+    rows = [
+        [_cell(parent), _cell(child), kind, *map(_number, numbers)]
+        for parent, child, kind, *numbers in stemma.edges.to_numpy(dtype=object)
+    ]
+    blanks = [""] * (stemma.edges.shape[1] - 2)
+    alone = stemma.nodes.index[~stemma.nodes["cluster"].duplicated(keep=False)]
+    rows += [["", _cell(name), *blanks] for name in alone]
+    return _table([list(stemma.edges.columns), *rows], separator)
+
+
+def reading_table(collation: Collation, separator: str) -> str:
+    """A row for each witness. Lacunae and omissions are both marked, so neither is guessed at."""
+    cells = [OMISSION_MARK if word == OMISSION else _cell(word) for word in collation.readings]
+    grid = replace(collation, readings=np.array(cells, dtype=object)).cells(LACUNA_MARK)
+    rows = ([_cell(name), *row] for name, row in zip(collation.witnesses, grid, strict=True))
+    return _table([["witness", *map(_cell, map(str, collation.loci))], *rows], separator)
+
+
+def distance_table(names: Sequence[str], distances: Floats, separator: str) -> str:
+    """A square matrix; an unknown distance is empty."""
+    cells = [_cell(name) for name in names]
+    rows = ([name, *map(_number, row.tolist())] for name, row in zip(cells, distances, strict=True))
+    return _table([["witness", *cells], *rows], separator)
+
+
+def _cell(text: str) -> str:
+    """Whatever a spreadsheet might take for the separator is quoted, lest it start a new cell."""
+    text = guard(text)
+    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+
+
+def _number(value: float) -> str:
+    return str(value) if value == value else ""
+
+
+def _table(rows: Iterable[Iterable[str]], separator: str) -> str:
+    return "".join(separator.join(row) + "\n" for row in rows)

@@ -126,7 +126,7 @@ class Collation:
         return [cells.slice(start, len(rows)) for start in range(0, len(cells), len(rows))]
 
     def _choices(self, codes: Ints, lacuna: Any) -> tuple[Objects, Ints]:
-        """The readings with `lacuna` before each locus's, and the places of the transposed cells."""
+        """The readings, `lacuna` before each locus's, and the places of the transposed cells."""
         choices = np.insert(self.readings, self.starts[:-1], lacuna)
         shifts = self.starts[:-1] + np.arange(1, len(self.starts))
         return choices, np.add(codes.T, shifts[:, None], order="C")

@@ -1,0 +1,77 @@
+"""A cursor over the words and marks of a file, for the small grammars of DOT and Newick."""
+
+import re
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from mdltable.errors import InputError
+from mdltable.readers.file import File
+
+# Parent, child, and the kind if the file gives one.
+Edge = tuple[str, str, str | None]
+
+
+class Token(NamedTuple):
+    """`kind` is "bare" or "quoted" for a word, "" at the end, and otherwise the mark itself."""
+
+    kind: str
+    text: str
+    offset: int
+
+
+class Tokens:
+    """The tokens of a file in `language`, taken from the front."""
+
+    def __init__(self, file: File, language: str, tokens: Iterable[Token]) -> None:
+        self.file, self.language = file, language
+        self._rest = [Token("", "", len(file.text.rstrip())), *reversed(list(tokens))]
+
+    @property
+    def next(self) -> Token:
+        """The token that is up."""
+        return self._rest[-1]
+
+    def take(self, *kinds: str) -> Token | None:
+        """Take the next token if it is of one of these kinds."""
+        return self._rest.pop() if self.next.kind in kinds else None
+
+    def word(self) -> Token | None:
+        """Take the next token if it is a word."""
+        return self.take("bare", "quoted")
+
+    def keyword(self, *words: str) -> str | None:
+        """Take the next token if it is one of these words, in any case."""
+        found = self.next.kind == "bare" and self.next.text.lower() in words
+        return self._rest.pop().text.lower() if found else None
+
+    def need(self, mark: str) -> None:
+        """Take a mark that must come next."""
+        if not self.take(mark):
+            raise self.fault(repr(mark))
+
+    def need_word(self) -> str:
+        """Take a word that must come next."""
+        if not (token := self.word()):
+            raise self.fault("a name")
+        return token.text
+
+    def skip_past(self, mark: str) -> None:
+        """Take everything up to a mark that must come, and the mark."""
+        while self.next.kind not in (mark, ""):
+            self._rest.pop()
+        self.need(mark)
+
+    def fault(self, expected: str) -> InputError:
+        """The error for finding something else."""
+        line = self.file.text.count("\n", 0, self.next.offset) + 1
+        found = repr(self.next.text[:40]) if self.next.kind else "the end of the file"
+        return InputError(
+            f"{self.file}, line {line}: {self.language} needs {expected} here, not {found}. "
+            "Check its brackets, and put quotes round names that hold spaces or punctuation."
+        )
+
+
+def token_of(match: re.Match[str], text: str | None = None) -> Token:
+    """The token that a match stands for, by the name of its group: bare, quoted or mark."""
+    kind = match[0] if match.lastgroup == "mark" else str(match.lastgroup)
+    return Token(kind, match[0] if text is None else text, match.start())

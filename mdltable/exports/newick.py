@@ -4,8 +4,6 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-import pandas as pd
-
 from mdltable.exports.phylo import Phylo, lay_out
 from mdltable.results.stemma import Stemma
 
@@ -15,9 +13,13 @@ SHORTEST_BRANCH = 1e-6
 FOREST = "[forest]"
 
 
-def quoted(name: str) -> str:
-    """A name as one Newick or NEXUS word. A bare underscore would be read as a space."""
-    return name if re.fullmatch(r"(?:[^\W_]|\.)+", name) else "'" + name.replace("'", "''") + "'"
+def quoted(name: str, punctuation: str = "") -> str:
+    """A name as one word, in quotes only if it needs them, since ape leaves them on.
+
+    A bare underscore would be read as a space, and a bare # as a hybrid's mark.
+    """
+    bare = re.fullmatch(rf"[^\s()\[\]{{}}'\":;,=\\_#{re.escape(punctuation)}]+", name)
+    return name if bare else "'" + name.replace("'", "''") + "'"
 
 
 def witnesses_of(stemma: Stemma) -> list[str]:
@@ -41,7 +43,7 @@ def to_newick(stemma: Stemma, contamination: bool = True, tips: Sequence[str] = 
     tips
         Words to write in place of the sigla, which are taken in order of name.
     """
-    edges: pd.DataFrame = stemma.edges.assign(bits=stemma.edges["bits"].clip(SHORTEST_BRANCH))
+    edges = stemma.edges.assign(bits=stemma.edges["bits"].clip(SHORTEST_BRANCH))
     tree = lay_out(edges, witnesses_of(stemma), network=contamination)
     text = _nested(tree, [*(tips or map(quoted, tree.tip_label))])
     return f"{text}{FOREST if len(stemma.roots) > 1 else ''};\n"

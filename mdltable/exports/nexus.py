@@ -22,7 +22,7 @@ def tree_nexus(stemma: Stemma) -> str:
     """A TREES block with the copies and, if there is contamination, a NETWORKS block with all."""
     witnesses = witnesses_of(stemma)
     numbers = [str(number) for number in range(1, len(witnesses) + 1)]
-    table = (f"{number} {quoted(name)}" for number, name in zip(numbers, witnesses, strict=True))
+    table = (f"{number} {_word(name)}" for number, name in zip(numbers, witnesses, strict=True))
     tree = to_newick(stemma, contamination=False, tips=numbers).removesuffix(";\n")
     blocks = _block("TREES", _command("TRANSLATE", table, ","), f"TREE stemma = [&R] {tree}")
     if (stemma.edges["kind"] == CONTAMINATION).any():
@@ -42,9 +42,9 @@ def character_nexus(collation: Collation) -> str:
     symbols = SYMBOLS[: max(sizes.max(), 2)]
     case = "RESPECTCASE " if len(symbols) > len(CASELESS_SYMBOLS) else ""
     cells = np.frombuffer(f"{symbols}?".encode(), np.uint8)[collation.codes]
-    readings = [quoted(reading) for reading in collation.readings]
+    readings = [_word(reading) for reading in collation.readings]
     labels = (
-        f"{place + 1} {quoted(str(collation.loci[place]))}"
+        f"{place + 1} {_word(str(collation.loci[place]))}"
         + (f" / {' '.join(readings[start:end])}" if end > start else "")
         for place, (start, end) in enumerate(pairwise(collation.starts))
     )
@@ -68,13 +68,17 @@ def distance_nexus(names: Sequence[str], distances: Floats) -> str:
     )
 
 
+def _word(text: str) -> str:
+    return quoted(text, punctuation="/*`+-<>?~")
+
+
 def _header(names: Sequence[str]) -> str:
-    labels = _command("TAXLABELS", map(quoted, names))
+    labels = _command("TAXLABELS", map(_word, names))
     return "#NEXUS\n" + _block("TAXA", f"DIMENSIONS NTAX={len(names)}", labels)
 
 
 def _matrix(names: Iterable[str], rows: Iterable[str]) -> str:
-    return _command("MATRIX", (f"{quoted(n)} {row}" for n, row in zip(names, rows, strict=True)))
+    return _command("MATRIX", (f"{_word(n)} {row}" for n, row in zip(names, rows, strict=True)))
 
 
 def _command(name: str, lines: Iterable[str], separator: str = "") -> str:

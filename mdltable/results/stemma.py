@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -130,11 +130,11 @@ class Stemma(Result, kind="stemma"):
         """A directed graph with the columns of `nodes` and `edges` as attributes."""
         import networkx as nx
 
-        graph: nx.DiGraph[str] = nx.DiGraph()
+        graph: Any = nx.DiGraph()
         graph.add_nodes_from(self.nodes.to_dict("index").items())
         for edge in self.edges.to_dict("records"):
             graph.add_edges_from([(edge.pop("parent"), edge.pop("child"), edge)])
-        return graph
+        return cast("nx.DiGraph[str]", graph)
 
     def to_newick(self, contamination: bool = True) -> str:
         """The stemma in Newick, extended if there is `contamination` to carry."""
@@ -255,7 +255,8 @@ def _node_names(witnesses: pd.Index, order: Ints, given: list[str]) -> pd.Index:
 
 def _links(descent: Descent, order: Ints, texts: Ints) -> tuple[pd.DataFrame, list[Ints]]:
     """The edges between node numbers, and the loci that each one changes."""
-    rows, loci = [], []
+    rows = []
+    loci: list[Ints] = []
     borrowed: dict[int, list[Ints]] = {}
     for extra in descent.contamination:
         borrowed.setdefault(extra.child, []).append(extra.loci)

@@ -1,0 +1,173 @@
+import csv
+import json
+import shutil
+import subprocess
+
+import dendropy
+import networkx as nx
+import numpy as np
+import pandas as pd
+import pytest
+from commonnexus import Nexus
+
+import mdltable as mdl
+from mdltable.exports.write import write_distances, write_variants
+from mdltable.readers.stemma import read_stemma
+from mdltable.search.descent import Contamination, Descent
+from mdltable.table.collation import Collation
+
+SIGLA = ["A", "01", "2", "NA", "E (a.c.)", "B_1", "Ω′", "it's", 'say "x"', "a,b;c:d", "[x]", "#H1"]
+SIGLA += ["=1+1", "-x", "@y", "'=z", "<b>&amp;", "back\\N", "node", "x;=2"]
+WORDS = [None, "", "in", "NA", "it's", '"', "a, b", "=x", "-", "'-", "λόγος"]
+
+
+def collation_of(sigla, words=WORDS):
+    generator = np.random.default_rng(0)
+    cells = generator.choice(np.array(words, dtype=object), 60)[None].repeat(len(sigla), axis=0)
+    changed = generator.random(cells.shape) < 0.3
+    cells[changed] = generator.choice(np.array(words, dtype=object), changed.sum())
+    return pd.DataFrame(cells, index=sigla, columns=[f"=l {n}" for n in range(60)], dtype=object)
+
+
+def stemma_of(sigla, contaminated=True):
+    """A lost root and a lost inner node; some witnesses are ancestors, and some copies exact."""
+    n = len(sigla)
+    parents = np.array([n, n + 1, n + 1, *(np.arange(3, n) // 2 - 1), -1, n])
+    extra = [
+        Contamination(2, 3, 5.0, np.array([0])),
+        Contamination(n - 1, n + 1, 5.0, np.array([1])),
+    ]
+    descent = Descent(parents, np.arange(n + 2.0) % 3, {"all": 1.0}, extra * contaminated)
+    collation = Collation.from_frame(collation_of(sigla))
+    return mdl.Stemma.from_descent(descent, collation, {"method": "given"})
+
+
+def links(edges):
+    return set(map(tuple, edges[["parent", "child", "kind"]].to_numpy()))
+
+
+def run(program, *arguments):
+    if not shutil.which(program):
+        pytest.skip(f"{program} is not installed")
+    done = subprocess.run([program, *arguments], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.fixture
+def written(tmp_path):
+    def write(stemma, suffix):
+        stemma.write(tmp_path / f"stemma{suffix}")
+        return tmp_path / f"stemma{suffix}"
+
+    return write
+
+
+@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".dot", ".csv", ".TSV"])
+def test_our_reader_gets_the_stemma_back(written, suffix):
+    stemma = stemma_of([*SIGLA, "end\\", 'in\\"side', "two\nlines"])
+    assert links(read_stemma(written(stemma, suffix))) == links(stemma.edges)
+
+
+@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".dot", ".csv"])
+def test_a_forest_is_not_joined(written, suffix):
+    rows = [["a", None, None]] * 2 + [[None, "b", None]] * 2 + [[None, None, "c"]]
+    stemma = pd.DataFrame(rows, index=list("ABCDE")).mdl.stemma("mst")
+    path = written(stemma, suffix)
+    assert links(read_stemma(path)) == links(stemma.edges)
+    assert "E" in path.read_text().replace("BEGIN", "").replace("END", "")
+
+
+@pytest.mark.parametrize(("suffix", "schema"), [(".nwk", "newick"), (".nex", "nexus")])
+def test_dendropy_reads_trees(written, suffix, schema):
+    stemma = stemma_of(SIGLA, contaminated=schema == "nexus")
+    tree = dendropy.Tree.get(path=written(stemma, suffix), schema=schema)
+    assert sorted(leaf.taxon.label for leaf in tree.leaf_nodes()) == sorted(SIGLA)
+    assert tree.length() == pytest.approx(stemma.edges.query("kind == 'copy'")["bits"].sum(), 1e-4)
+
+
+def test_dendropy_reads_characters(tmp_path):
+    frame = collation_of(SIGLA)
+    write_variants(frame, tmp_path / "variants.nex")
+    matrix = dendropy.StandardCharacterMatrix.get(path=tmp_path / "variants.nex", schema="nexus")
+    assert [taxon.label for taxon in matrix] == SIGLA
+    symbols = pd.DataFrame([[*row.symbols_as_string()] for row in matrix.values()], index=SIGLA)
+    assert symbols.mask(symbols == "?").mdl.distances().equals(frame.mdl.distances())
+
+
+def test_commonnexus_reads_distances(tmp_path):
+    sigla = [siglum for siglum in SIGLA if siglum != "2"]  # It refuses a number as a label.
+    distances = collation_of(sigla).mdl.distances()
+    distances.iloc[0, 1] = distances.iloc[1, 0] = np.nan
+    write_distances(distances, tmp_path / "distances.nex")
+    matrix = pd.DataFrame(Nexus.from_file(tmp_path / "distances.nex").DISTANCES.get_matrix())
+    assert np.array_equal(matrix.loc[sigla, sigla].astype(float), distances, equal_nan=True)
+
+
+def test_graphviz_reads_and_shows_every_name(written):
+    stemma = stemma_of(SIGLA)
+    graph = json.loads(run("dot", "-Tjson", written(stemma, ".dot")))
+    names = [node["name"] for node in graph["objects"]]
+    shown = [
+        step["text"] for node in graph["objects"] for step in node["_ldraw_"] if "text" in step
+    ]
+    assert names == shown == stemma.nodes.index.tolist()
+    assert [node["class"] == "hypothetical" for node in graph["objects"]] == [*stemma.nodes["lost"]]
+    assert links(stemma.edges) == {
+        (names[edge["tail"]], names[edge["head"]], "contamination" if "style" in edge else "copy")
+        for edge in graph["edges"]
+    }
+
+
+def test_networkx_reads_graphml(written):
+    stemma = stemma_of([*SIGLA, "two\nlines"])
+    graph = nx.read_graphml(written(stemma, ".graphml"))
+    assert set(graph.edges(data="kind")) == links(stemma.edges)
+    assert dict(graph.nodes(data="lost")) == stemma.nodes["lost"].to_dict()
+
+
+@pytest.mark.r
+@pytest.mark.parametrize(
+    ("suffix", "reader", "beyond_ape"),
+    [(".nwk", "read.tree", "'"), (".nwk", "read.evonet", "'#"), (".nex", "read.nexus", "'\",;[")],
+)
+def test_ape_reads_trees(written, suffix, reader, beyond_ape):
+    sigla = [siglum for siglum in SIGLA if set(siglum).isdisjoint(beyond_ape)]
+    path = written(stemma_of(sigla, contaminated=reader != "read.tree"), suffix)
+    script = f"""tree <- ape::{reader}(file = commandArgs(TRUE))
+        writeLines(c(NROW(tree$reticulation), tree$tip.label), useBytes = TRUE)"""
+    crossings, *tips = run("Rscript", "-e", script, path).splitlines()
+    assert crossings == ("2" if reader == "read.evonet" else "0")
+    # ape leaves the quotes on a label.
+    assert sorted(tip.strip("'") for tip in tips) == sorted(sigla)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".tsv", ".nex"])
+def test_our_reader_gets_the_readings_back(tmp_path, suffix):
+    frame = collation_of(SIGLA, [*WORDS, "?", "om.", "#LACUNA#", "'lac."])
+    write_variants(frame, tmp_path / f"variants{suffix}")
+    back = mdl.read_variants(tmp_path / f"variants{suffix}").drop(columns="mask")
+    assert (back.index.tolist(), back.columns.tolist()) == (SIGLA, frame.columns.tolist())
+    assert back.fillna("null").to_numpy().tolist() == frame.fillna("null").to_numpy().tolist()
+
+
+def test_no_cell_runs_as_a_formula(written, tmp_path):
+    written(stemma_of(SIGLA), ".csv")
+    write_variants(collation_of(SIGLA), tmp_path / "variants.csv")
+    write_distances(collation_of(SIGLA).mdl.distances(), tmp_path / "distances.csv")
+    texts = [path.read_text("utf-8").splitlines() for path in tmp_path.iterdir()]
+    cells = [cell for text in texts for row in csv.reader(text) for cell in row]
+    assert cells.count("'=1+1") >= 4
+    assert not [cell for cell in cells if cell.lstrip().startswith(tuple("=+-@"))]
+
+
+def test_a_refusal_leaves_the_old_file(tmp_path):
+    path = tmp_path / "old.nex"
+    path.write_text("old")
+    with pytest.raises(mdl.InputError, match="'crux' has 63 readings"):
+        write_variants(pd.DataFrame({"crux": range(63)}), path)
+    with pytest.raises(mdl.InputError, match="same witnesses"):
+        write_distances(collation_of(SIGLA), path)
+    with pytest.raises(mdl.InputError, match=r"End it in one of \.nwk"):
+        stemma_of(SIGLA).write(tmp_path / "stemma.doc")
+    assert [file.read_text() for file in tmp_path.iterdir()] == ["old"]

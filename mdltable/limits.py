@@ -1,0 +1,28 @@
+"""The sizes past which input is refused, before its memory is taken. See docs/files.md."""
+
+from mdltable.errors import LimitError
+
+WITNESSES = 20_000
+LOCI = 1_000_000
+# Of a table of measurements, whose covariances grow with the square of this.
+COLUMNS = 2_000
+# Rows × columns, of a table held in memory.
+CELLS = 200_000_000
+# Of a file that is read whole, after unpacking.
+UNPACKED_BYTES = 2_000_000_000
+XML_DEPTH = 200
+
+
+def check_limit(place: object, count: int, limit: int, what: str) -> None:
+    """Refuse `count` of `what`, a plural such as "witnesses", if that is past the limit."""
+    if count > limit:
+        raise LimitError(
+            f"{place} has {count:,} {what}, and the limit is {limit:,}. Take it in smaller parts."
+        )
+
+
+def check_collation(place: object, n_witnesses: int, n_loci: int) -> None:
+    """Refuse a collation that is too large in either direction, or in both together."""
+    check_limit(place, n_witnesses, WITNESSES, "witnesses")
+    check_limit(place, n_loci, LOCI, "loci")
+    check_limit(place, n_witnesses * n_loci, CELLS, "cells")

@@ -1,0 +1,67 @@
+"""Parquet and Arrow IPC files, as pandas, R's arrow and others write them."""
+
+import pandas as pd
+import pyarrow as pa
+
+from mdltable import limits
+from mdltable.errors import InputError
+from mdltable.readers.file import File
+from mdltable.table.columns import MASK, check_unique
+
+_PARQUET, _IPC_FILE, _IPC_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
+
+
+def is_arrow(file: File) -> bool:
+    """Whether the file starts as Parquet or Arrow IPC (Feather) does."""
+    return file.data.startswith((_PARQUET + b"\x15", _IPC_FILE + b"\0", _IPC_STREAM))
+
+
+def read_table(file: File) -> pa.Table:
+    """The file's table. Its size is checked from the metadata, or batch by batch."""
+    source = pa.BufferReader(file.data)
+    try:
+        table = _parquet(file, source) if file.data.startswith(_PARQUET) else _ipc(file, source)
+    except (pa.ArrowException, OSError) as error:
+        raise InputError(f"{file} is damaged ({error}). Save or fetch it again.") from error
+    check_unique(pd.Index(table.column_names), f"columns of {file}")
+    return table
+
+
+def read_frame(file: File) -> pd.DataFrame:
+    """The file's table, with the index that pandas stored, if any, and a mask of plain lists."""
+    table = read_table(file)
+    frame: pd.DataFrame = table.to_pandas()
+    if MASK in frame.columns and pa.types.is_nested(table[MASK].type):
+        frame[MASK] = pd.Series(table[MASK].to_pylist(), frame.index, dtype=object)
+    frame.attrs = {}
+    return frame
+
+
+def _parquet(file: File, source: pa.BufferReader) -> pa.Table:
+    from pyarrow.parquet import ParquetFile
+
+    parquet = ParquetFile(source)
+    facts = parquet.metadata
+    unpacked = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
+    _check_size(file, facts.num_rows * facts.num_columns, unpacked)
+    return parquet.read()
+
+
+def _ipc(file: File, source: pa.BufferReader) -> pa.Table:
+    if file.data.startswith(_IPC_FILE):
+        reader = pa.ipc.open_file(source)
+        stream = map(reader.get_batch, range(reader.num_record_batches))
+    else:
+        stream = reader = pa.ipc.open_stream(source)
+    batches, n_cells, n_bytes = [], 0, 0
+    for batch in stream:
+        n_cells += batch.num_rows * batch.num_columns
+        n_bytes += batch.nbytes
+        _check_size(file, n_cells, n_bytes)
+        batches.append(batch)
+    return pa.Table.from_batches(batches, reader.schema)
+
+
+def _check_size(file: File, n_cells: int, n_bytes: int) -> None:
+    limits.check_limit(file, n_cells, limits.CELLS, "cells")
+    limits.check_limit(file, n_bytes, limits.UNPACKED_BYTES, "unpacked bytes")

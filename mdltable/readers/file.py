@@ -1,0 +1,81 @@
+"""A file's bytes and text, and the log in which readers say what they found."""
+
+import gzip
+import logging
+import os
+import stat
+import zlib
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from io import BufferedIOBase, BytesIO
+from pathlib import Path
+
+from mdltable import limits
+from mdltable.atomic import PathLike
+from mdltable.errors import InputError
+
+log = logging.getLogger("mdltable")
+
+_GZIP = b"\x1f\x8b"
+_BLOCK = 1 << 24
+
+
+@dataclass(frozen=True, eq=False)
+class File:
+    """A file, read once. It prints as its path."""
+
+    name: str
+    data: bytes
+    encoding: str | None = None
+
+    @classmethod
+    def read(cls, path: PathLike, encoding: str | None = None) -> "File":
+        """Read a file or pipe whole, and unpack it if it is gzipped."""
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"Expected the path of a file, not a {type(path).__name__}.")
+        try:
+            with Path(path).expanduser().open("rb") as stream:
+                status = os.fstat(stream.fileno())
+                limits.check_limit(path, status.st_size, limits.UNPACKED_BYTES, "bytes")
+                regular = stat.S_ISREG(status.st_mode)
+                data = stream.read() if regular else b"".join(_blocks(stream, path))
+            if data.startswith(_GZIP):
+                # A first pass keeps nothing, so that too large a file costs no memory.
+                sum(map(len, _blocks(gzip.GzipFile(fileobj=BytesIO(data)), path)))
+                data = gzip.decompress(data)
+        except (OSError, EOFError, zlib.error) as error:
+            reason = getattr(error, "strerror", None) or error
+            raise InputError(f"Cannot read {path}: {reason}. Check the path and file.") from error
+        if not data:
+            raise InputError(f"{path} is empty. Save or fetch it again.")
+        return cls(str(path), data, encoding)
+
+    @cached_property
+    def text(self) -> str:
+        """The text, with no byte-order mark and with lines that end in a line feed."""
+        import chardet
+
+        encoding = self.encoding or chardet.detect(self.data, max_bytes=len(self.data))["encoding"]
+        try:
+            text = self.data.decode(encoding or "utf-8").removeprefix("\ufeff")
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"{self} is not text in {encoding or 'any known encoding'}. Save it as UTF-8."
+            ) from error
+        if "\0" in text:
+            raise InputError(f"{self} holds zero bytes, so it is not text. Save it as UTF-8.")
+        if str(encoding).lower() not in ("ascii", "utf-8", "utf-8-sig"):
+            log.info("%s: read as %s", self, encoding)
+        return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def _blocks(stream: BufferedIOBase, path: PathLike) -> Iterator[bytes]:
+    size = 0
+    while block := stream.read(_BLOCK):
+        size += len(block)
+        limits.check_limit(path, size, limits.UNPACKED_BYTES, "or more unpacked bytes")
+        yield block

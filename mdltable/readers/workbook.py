@@ -1,0 +1,94 @@
+"""A sheet of an Excel or OpenDocument workbook, as records."""
+
+import re
+import warnings
+import zipfile
+import zlib
+from io import BytesIO
+from typing import Any
+
+from mdltable import limits
+from mdltable.errors import InputError, check_count, listing
+from mdltable.readers.delimited import JOINT, Records
+from mdltable.readers.file import File, log
+from mdltable.table.numbering import as_text
+
+_ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+# Sheets with under this share of the fullest one's cells are taken for notes.
+_NOTES = 0.2
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_BLOCK = 1 << 22
+
+
+def is_workbook(file: File) -> bool:
+    """Whether the file starts as .xlsx, .ods or .xls files do."""
+    return file.data.startswith((_ZIP, _OLD_EXCEL))
+
+
+def read_sheet(file: File, sheet: str | int | None) -> Records:
+    """The sheet of this name or place (from 0); by default, the one that holds the data."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        if file.data.startswith(_ZIP):
+            _check_size(file)
+        book = CalamineWorkbook.from_filelike(BytesIO(file.data))
+        shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = shown if sheet is None else [_named(file, book.sheet_names, sheet)]
+        with warnings.catch_warnings():
+            # Of a coming change to merged cells, which are not used here.
+            warnings.simplefilter("ignore", DeprecationWarning)
+            sheets = {name: book.get_sheet_by_name(name) for name in names}
+    except (CalamineError, zipfile.BadZipFile, zlib.error, RuntimeError) as error:
+        raise InputError(
+            f"{file} is no workbook that can be read ({error}). Save it as .xlsx or CSV."
+        ) from error
+    chosen = sheets[_fullest(file, {name: s.height * s.width for name, s in sheets.items()})]
+    rows = [JOINT.join(map(_text, row)) for row in chosen.to_python()]
+    first = (chosen.start or (0, 0))[0] + 1
+    return Records(rows, range(first, first + len(rows)), JOINT, None)
+
+
+def _text(cell: Any) -> str:
+    return cell if type(cell) is str else as_text(cell)
+
+
+def _named(file: File, names: list[str], sheet: str | int) -> str:
+    if isinstance(sheet, str):
+        if sheet in names:
+            return sheet
+    elif (place := check_count("sheet", sheet)) < len(names):
+        return names[place]
+    raise InputError(f"{file} has no sheet {sheet!r}. Choose from {listing(names, 20)}.")
+
+
+def _fullest(file: File, sizes: dict[str, int]) -> str:
+    full = [name for name, size in sizes.items() if size >= _NOTES * max(sizes.values())]
+    if len(full) != 1 and any(sizes.values()):
+        raise InputError(f"{file} has data on sheets {listing(full)}. Choose one with sheet=.")
+    if not full:
+        raise InputError(f"{file} shows no sheet. Name a hidden one with sheet=.")
+    if sum(map(bool, sizes.values())) > 1:
+        log.info("%s: read sheet %r; the others are far smaller", file, full[0])
+    return full[0]
+
+
+def _check_size(file: File) -> None:
+    """A sheet is loaded as a full rectangle, so one stray cell far away can exhaust memory."""
+    with zipfile.ZipFile(BytesIO(file.data)) as archive:
+        unpacked = sum(member.file_size for member in archive.infolist())
+        limits.check_limit(file, unpacked, limits.UNPACKED_BYTES, "unpacked bytes")
+        for name in archive.namelist():
+            if not re.search(r"worksheets/[^/]*\.xml$", name):
+                continue
+            width = height = 0
+            with archive.open(name) as stream:
+                while block := stream.read(_BLOCK):
+                    if cells := _FILLED_CELL.findall(block):
+                        width = max(width, *map(_column_number, {column for column, _ in cells}))
+                        height = max(height, int(cells[-1][1]))
+            limits.check_limit(f"{file} ({name})", width * height, limits.CELLS, "cells")
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**place for place, letter in enumerate(letters[::-1]))

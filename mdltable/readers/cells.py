@@ -1,0 +1,295 @@
+"""Reading climate cells, or any table of measurements, from the files that people have."""
+
+import re
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mdltable import limits
+from mdltable.arrays import Bools, Floats
+from mdltable.atomic import PathLike
+from mdltable.errors import InputError, check_choice, listing
+from mdltable.readers.arrow import is_arrow, read_frame
+from mdltable.readers.file import File
+from mdltable.readers.measurements import Dialect, is_identifier, typed
+from mdltable.readers.netcdf import is_netcdf, read_netcdf
+from mdltable.readers.spreadsheet import read_spreadsheet
+from mdltable.table.columns import MASK
+from mdltable.table.coordinates import coordinate, coordinate_names
+from mdltable.table.mask import read_mask, with_mask
+
+_USUAL_MARKS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -99999.99, -32768)
+
+Names = str | Iterable[str]
+
+
+def read_cells(
+    *paths: PathLike,
+    missing: float | str | Iterable[float | str] | None = None,
+    index: Names | None = None,
+    labels: Names | None = None,
+    header: bool | None = None,
+    decimal: str | None = None,
+    sheet: str | int | None = None,
+    encoding: str | None = None,
+    period: str | Sequence[int] | None = None,
+    variables: Names | None = None,
+    resolution: float | None = None,
+    units: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Read a table with one row for each cell or station, ready for `cluster`.
+
+    Parameters
+    ----------
+    *paths
+        CSV, TSV, workbooks, Parquet, Arrow or NetCDF, told apart by content. Tables with the same
+        columns are stacked; others are joined on their index. NetCDF becomes a monthly
+        climatology: t01–t12 in °C and p01–p12 in mm a month, without the cells that have no data.
+    missing
+        Numbers or words that mark a gap, beside an empty cell, NA, NaN, null and a dash. If this
+        is not given, a stray -9999 or the like is an error; `[]` keeps it as a number.
+    index
+        The columns that name the rows. By default an id column, else a first column of distinct
+        names, else latitude and longitude if no two rows share them. `[]` numbers the rows.
+    labels
+        Columns to keep as text, and so out of the clustering, even if they hold numbers.
+    header, decimal, sheet, encoding
+        Whether the first row holds names, the decimal mark, a workbook's sheet, and the text's
+        encoding. Each is found from the file by default. Unnamed columns become x01, x02, …
+    period
+        NetCDF: the first and last year, as `(1951, 1980)` or "1951-1980". By default, all.
+    variables
+        NetCDF: the variables to read. By default a file's temperature and precipitation, or
+        failing those all of its maps. Others get columns such as ndvi_01.
+    resolution
+        NetCDF: the side of a cell in degrees. By default, the coarsest of the files' grids.
+    units
+        NetCDF: a variable's units where the file's are absent or ambiguous, as `{"tp": "m/day"}`.
+
+    Returns
+    -------
+    DataFrame
+        Floats for measurements, text for labels, and `mask`, which names each row's null
+        measurements.
+
+    Raises
+    ------
+    InputError
+        For text among the numbers, infinities, repeated names and whatever is ambiguous. The
+        message names the place and the remedy.
+    """
+    if not paths:
+        raise InputError("read_cells needs the path of a file.")
+    if decimal is not None:
+        check_choice("decimal", decimal, (".", ","))
+    if header not in (None, True, False):
+        raise InputError(f"header={header!r} must be True or False.")
+    words, values = _marks(missing)
+    keys = None if index is None else _listed(index)
+    dialect = Dialect(header, decimal, words, _listed(labels))
+    gridded = [Path(path).expanduser() for path in paths if is_netcdf(path)]
+    if not gridded and any(option is not None for option in (period, variables, resolution, units)):
+        raise InputError("period, variables, resolution and units apply to NetCDF. Leave them out.")
+    tables = {}
+    if gridded:
+        tables[listing(gridded)] = read_netcdf(
+            gridded,
+            period=_years(period),
+            variables=None if variables is None else _listed(variables),
+            resolution=_degrees(resolution),
+            units=units or {},
+            missing=values,
+        )
+    for path in paths:
+        if not is_netcdf(path):
+            table = _read_table(File.read(path, encoding), dialect, sheet)
+            tables[str(path)] = _indexed(table, keys, str(path))
+    frame = _combined(tables)
+    return _masked(frame, values, listing(paths), watchful=missing is None)
+
+
+def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
+    if is_arrow(file):
+        frame = read_frame(file)
+        limits.check_limit(file, frame.shape[1], limits.COLUMNS, "columns")
+        frame = _retyped(frame, dialect, file)
+    else:
+        frame = read_spreadsheet(file, dialect, sheet)
+    if unknown := [name for name in dialect.text if name not in frame.columns]:
+        raise InputError(f"labels: {file} has no {listing(unknown)}. It has {listing(frame)}.")
+    if not len(frame):
+        raise InputError(f"{file} has no rows. Save or fetch it again.")
+    if MASK not in frame.columns:
+        return frame
+    # A mask that went through CSV is the text of a list.
+    frame[MASK] = [_list_in(entry) for entry in frame[MASK]]
+    names = frame.select_dtypes("number").columns.drop(MASK, errors="ignore")
+    frame[names] = frame[names].mask(read_mask(frame, names))
+    return frame.drop(columns=MASK)
+
+
+def _list_in(entry: Any) -> Any:
+    if not (isinstance(entry, str) and entry.startswith("[")):
+        return entry
+    items = re.findall(r"""'([^']*)'|"([^"]*)"|(True|False)""", entry)
+    return [flag == "True" if flag else single or double for single, double, flag in items]
+
+
+def _retyped(frame: pd.DataFrame, dialect: Dialect, file: File) -> pd.DataFrame:
+    """An Arrow table's measurements as floats. Its text is held to the rules of a CSV file."""
+    strings = {}
+    for name, column in frame.items():
+        kind = pd.api.types.infer_dtype(column)
+        if name in dialect.text:
+            frame[name] = column.convert_dtypes().astype(str).where(column.notna())
+        elif kind == "string" and name != MASK:
+            strings[str(name)] = pa.array(column, pa.large_string())
+        elif kind in ("floating", "integer", "decimal") and not is_identifier(name):
+            frame[name] = column.astype(float)
+    for name, values in typed(strings, dialect, lambda row: f"{file}, row {row + 1}", ".").items():
+        if isinstance(values, np.ndarray):
+            frame[name] = values
+    return frame
+
+
+def _indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.DataFrame:
+    """The table under the index that was asked for, or that its columns suggest."""
+    stored = any(frame.index.names) or not isinstance(frame.index, pd.RangeIndex)
+    if keys is None:
+        keys = [] if stored else _usual_keys(frame)
+    elif stored:
+        frame = frame.reset_index(drop=not any(frame.index.names))
+    if unknown := [name for name in keys if name not in frame.columns]:
+        raise InputError(f"index: {place} has no {listing(unknown)}. It has {listing(frame)}.")
+    frame = frame.set_index(keys) if keys else frame
+    return frame.rename_axis(index=None) if keys == [""] else frame
+
+
+def _usual_keys(frame: pd.DataFrame) -> list[Hashable]:
+    ids = [name for name in frame.columns if is_identifier(name) and frame[name].notna().all()]
+    if ids:
+        return [next((name for name in ids if frame[name].is_unique), ids[0])]
+    first = frame.iloc[:, 0]
+    if pd.api.types.is_string_dtype(first) and first.is_unique and first.notna().all():
+        return [first.name]
+    places = coordinate_names(frame.columns)
+    distinct = (
+        places and frame[places].notna().all(axis=None) and not frame.duplicated(places).any()
+    )
+    return places if distinct else []
+
+
+def _combined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Tables with the same columns one under another, or with different ones side by side."""
+    frames, place = list(tables.values()), " and ".join(tables)
+    first = frames[0]
+    numbered = [isinstance(frame.index, pd.RangeIndex) for frame in frames]
+    if (
+        all(set(frame.columns) == set(first.columns) for frame in frames)
+        and len(set(numbered)) == 1
+    ):
+        frames = [pd.concat(frames, ignore_index=numbered[0])] if len(frames) > 1 else frames
+    elif any(numbered) or any(frame.index.names != first.index.names for frame in frames):
+        raise InputError(f"{place} differ in columns and share no id. Name one with index=.")
+    for frame in frames:
+        if not frame.index.is_unique:
+            raise InputError(
+                f"{place}: two rows share the name {listing(frame.index[frame.index.duplicated()])}"
+                ". Drop one, or pass index= the columns that tell rows apart, or []."
+            )
+    joined = frames[0]
+    for frame in frames[1:]:
+        joined = _joined(joined, frame, place)
+    return joined
+
+
+def _joined(left: pd.DataFrame, right: pd.DataFrame, place: str) -> pd.DataFrame:
+    """Side by side. A column that both have, such as a station's name, must agree."""
+    if left.index.intersection(right.index).empty:
+        raise InputError(f"{place} differ in columns and share no row. Check their ids and names.")
+    left, right = left.align(right, axis=0)
+    for name in left.columns.intersection(right.columns):
+        if ((left[name] != right[name]) & left[name].notna() & right[name].notna()).any():
+            raise InputError(f"{place} disagree in column {name!r}. Rename it in one of them.")
+        left[name] = left[name].combine_first(right.pop(name))
+    return pd.concat([left, right], axis=1)
+
+
+def _masked(frame: pd.DataFrame, marks: list[float], place: str, watchful: bool) -> pd.DataFrame:
+    """The table with its marks as nulls, and a mask. `watchful` refuses undeclared marks."""
+    names = frame.columns[[dtype.kind == "f" for dtype in frame.dtypes]]
+    if names.empty:
+        raise InputError(f"{place} has no column of numbers. Check the file, and decimal=.")
+    values = frame[names].to_numpy(dtype=float)
+
+    def where(faults: Bools) -> str:
+        row, column = np.argwhere(faults)[0]
+        name = frame.index[row : row + 1].tolist()[0]
+        at = f"data row {row + 1}" if isinstance(frame.index, pd.RangeIndex) else f"row {name!r}"
+        return f"{place}, {at}, column {names[column]!r}"
+
+    if marks:
+        marked = np.logical_or.reduce(
+            [np.isclose(values, each, rtol=1e-7, atol=0) for each in marks]
+        )
+        frame[names] = values = np.where(marked, np.nan, values)
+    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
+    if np.isinf([lowest, highest]).any():
+        raise InputError(f"{where(np.isinf(values))} is infinite. Mend it, or empty the cell.")
+    if watchful and lowest <= max(_USUAL_MARKS) and (mark := _stray_mark(values)) is not None:
+        raise InputError(
+            f"{where(values == mark)} holds {mark:.7g}, far from the other values. Pass "
+            f"missing={mark:.7g} if it marks a gap, or missing=[] if it is a measurement."
+        )
+    data = np.array([coordinate(name) is None for name in names])
+    return with_mask(frame, np.isnan(values)[:, data], names[data])
+
+
+def _stray_mark(values: Floats) -> float | None:
+    """A usual mark for a gap that is its column's least value, and far below all the others."""
+    lows = np.fmin.reduce(values, axis=0)
+    for column in np.flatnonzero(np.isclose(lows[:, None], _USUAL_MARKS, rtol=1e-7).any(axis=1)):
+        others = values[values[:, column] > lows[column], column]
+        if not len(others) or others.min() > 0.7 * lows[column]:
+            return float(lows[column])
+    return None
+
+
+def _listed(given: Any) -> list[Any]:
+    """One value, as R sends a list of one, or several."""
+    if given is None:
+        return []
+    return list(given) if isinstance(given, Iterable) and not isinstance(given, str) else [given]
+
+
+def _marks(missing: Any) -> tuple[list[str], list[float]]:
+    """The marks for a gap: all of them as text, and those that are numbers."""
+    words, values = [str(mark).strip() for mark in _listed(missing)], []
+    for word in words:
+        with suppress(ValueError):
+            values.append(float(word.replace(",", ".")))
+    return words, values
+
+
+def _years(period: Any) -> tuple[int, int] | None:
+    if period is None:
+        return None
+    text = "-".join(str(year).removesuffix(".0") for year in _listed(period))
+    found = re.fullmatch(r"\s*(\d{1,4})(?:\s*[-–:/,]\s*(\d{1,4}))?\s*", text)
+    if not found or int(found[1]) > int(found[2] or found[1]):
+        raise InputError(f"period={period!r} must be a first and last year, such as 1951-1980.")
+    return int(found[1]), int(found[2] or found[1])
+
+
+def _degrees(resolution: Any) -> float | None:
+    if resolution is not None and not (
+        isinstance(resolution, Real) and 0.01 <= float(resolution) <= 90
+    ):
+        raise InputError(f"resolution={resolution!r} must be between 0.01 and 90 degrees.")
+    return None if resolution is None else float(resolution)

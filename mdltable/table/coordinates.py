@@ -1,0 +1,34 @@
+"""Latitude and longitude, under their usual spellings."""
+
+import re
+from collections.abc import Hashable, Iterable
+
+import pandas as pd
+
+from mdltable.arrays import Floats
+
+_SPELLINGS = {"lat": "lat|lats|latitude", "lon": "lon|lons|long|lng|longitude"}
+_UNIT = r"([\W_]*(°|deg(rees?)?|dd)?[\W_]*(n|e|north|east)?\W*)"
+
+
+def coordinate(name: Hashable) -> str | None:
+    """Whether a column is "lat" or "lon": Latitude, lon_deg, "Lat (°N)", decimalLongitude."""
+    for axis, spellings in _SPELLINGS.items():
+        if re.fullmatch(rf"(decimal_?)?({spellings}){_UNIT}", str(name).strip().lower()):
+            return axis
+    return None
+
+
+def coordinate_names(names: Iterable[Hashable]) -> list[Hashable]:
+    """The names of latitude and longitude, in that order, or none unless there are both."""
+    found = {coordinate(name): name for name in reversed(list(names))}
+    return [found["lat"], found["lon"]] if "lat" in found and "lon" in found else []
+
+
+def coordinates(frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
+    """Each row's latitude and longitude, from the index or else the columns."""
+    for table in (frame.index.to_frame(), frame):
+        if names := coordinate_names(table.columns):
+            lat, lon = table[names].apply(pd.to_numeric, errors="coerce").astype(float).to_numpy().T
+            return lat, lon
+    return None

@@ -1,0 +1,168 @@
+import gzip
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from mdltable.errors import InputError, LimitError
+from mdltable.readers import spreadsheet
+from mdltable.readers.cells import read_cells
+from mdltable.simulate.manifolds import climate
+
+STATIONS = """\
+wmo_id,name,country,lat,lon,t01,p01
+01001,Tromsø,NO,69.65,18.94,-3.4,1054
+68110,Windhoek,NA,-22.57,17.1,,78.5
+03772,Saint-Étienne,FR,45.53,4.3,5.25,
+"""
+
+
+@pytest.fixture
+def read(tmp_path):
+    def save_and_read(*contents, **options):
+        paths = [tmp_path / f"{number}.csv" for number in range(len(contents))]
+        for content, path in zip(contents, paths, strict=True):
+            path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return read_cells(*paths, **options)
+
+    return save_and_read
+
+
+def test_ids_labels_measurements_and_mask(read):
+    cells = read(STATIONS)
+    assert cells.index.tolist() == ["01001", "68110", "03772"]
+    assert cells["country"].tolist() == ["NO", "NA", "FR"]
+    np.testing.assert_array_equal(
+        cells[["t01", "p01"]], [[-3.4, 1054], [np.nan, 78.5], [5.25, np.nan]]
+    )
+    assert cells["mask"].tolist() == [[], ["t01"], ["p01"]]
+
+
+EUROPEAN = STATIONS.replace(",", ";").replace(".", ",")
+RESAVED = {
+    "tabs": STATIONS.replace(",", "\t"),
+    "decimal commas": EUROPEAN,
+    "thousands": EUROPEAN.replace("1054", "1.054"),
+    "quoted decimal commas": '"' + EUROPEAN.replace(";", '","').replace("\n", '"\n"')[:-1],
+    "quoted thousands": STATIONS.replace("1054", '"1,054.0"'),
+    "utf-16": STATIONS.encode("utf-16"),
+    "windows": STATIONS.replace("\n", "\r\n").encode("utf-8-sig"),
+    "title and blank rows": "Climate 2019,,,,,,\n\n" + STATIONS + ",,,,,,\n",
+    "blank row": STATIONS + ",,,,,,\n",
+    "trailing separators": STATIONS.replace("\n", ",\n"),
+    "spaces": STATIONS.replace(",", " , "),
+    "words for gaps": STATIONS.replace(",,", ",#N/A,").replace(",\n", ",NaN\n"),
+    "minus signs": STATIONS.replace(",-", ",−"),
+    "gzip": gzip.compress(STATIONS.encode()),
+}
+
+
+@pytest.mark.parametrize("form", RESAVED)
+def test_resaved_forms_read_alike(read, form):
+    pd.testing.assert_frame_equal(read(RESAVED[form]), read(STATIONS))
+
+
+@pytest.mark.parametrize(
+    "text", [STATIONS, "a,gauge,b\n1,007,NA\n2,010,3\n", "a,when\n1,2020-01-01\n", "a,ok\n1,True\n"]
+)
+def test_the_quick_reader_agrees_with_the_careful_one(read, text, monkeypatch):
+    quick = read(text)
+    monkeypatch.setattr(spreadsheet, "_read_clean", lambda *_: None)
+    pd.testing.assert_frame_equal(quick, read(text))
+
+
+@pytest.mark.parametrize("suffix", ["csv", "parquet", "feather", "xlsx"])
+def test_what_pandas_saves_comes_back(tmp_path, suffix):
+    cells, path = climate(step=8, missing=0.1), tmp_path / f"cells.{suffix}"
+    options = {"index": False} if suffix in ("csv", "xlsx") else {}
+    getattr(cells, "to_excel" if suffix == "xlsx" else f"to_{suffix}")(path, **options)
+    pd.testing.assert_frame_equal(read_cells(path), cells.set_index(["lat", "lon"]))
+
+
+def test_a_stored_mask_makes_nulls_and_a_stored_index_stays(tmp_path):
+    frame = pd.DataFrame({"a": [1, 2], "b": [3, 4], "mask": [["b"], []]}, index=["x", "y"])
+    frame.to_parquet(tmp_path / "cells.parquet")
+    cells = read_cells(tmp_path / "cells.parquet")
+    assert cells["b"].isna().to_dict() == {"x": True, "y": False}
+
+
+@pytest.mark.parametrize(
+    ("text", "columns", "first"),
+    [
+        ("1.5, 2, 7\n3, 4, 8\n", ["x01", "x02", "x03"], 0),
+        ("Oslo,1.5,2\nRome,3,4\n", ["x02", "x03"], "Oslo"),
+        ("town,1,2,3\nOslo,5,1,7\n", ["1", "2", "3"], "Oslo"),
+        (",a,b\n0,1.5,2\n1,3,4\n", ["a", "b"], "0"),
+        ("Lat (°N),Lon (°E),a\n1,2,3\n", ["a"], (1, 2)),
+        ("lat,lon,a\n1,2,3\n1,2,4\n", ["lat", "lon", "a"], 0),
+    ],
+)
+def test_header_and_index_follow_from_the_table(read, text, columns, first):
+    cells = read(text)
+    assert cells.columns.tolist() == [*columns, "mask"]
+    assert cells.index[0] == first
+
+
+def test_options_settle_what_the_file_cannot(read):
+    assert read("a;b\n1.234;2\n", decimal=",")["a"].item() == 1234
+    assert read("a,b\n1,2\n", labels="b")["b"].item() == "2"
+    assert read("a,b\n1,2\n", index="b").index.item() == 2
+    assert read("400.5,410\n1,2\n", header=True).columns[0] == "400.5"
+    assert read("a,b\n-9999,2\n", missing=[])["a"].item() == -9999
+    assert read("a,b\n-9999.0,M\n1,2\n", missing=[-9999, "M"])["mask"][0] == ["a", "b"]
+
+
+def test_files_stack_or_join(read):
+    heat, rain = "id,name,t\nA,Oslo,1\nB,Rome,2\n", "id,name,p\nB,Rome,3\nC,Bern,4\n"
+    joined = read(heat, rain)
+    assert joined["name"].tolist() == ["Oslo", "Rome", "Bern"]
+    assert joined["mask"].tolist() == [["p"], [], ["t"]]
+    assert read(heat, rain.replace(",p", ",t").replace("B,", "D,"))["t"].tolist() == [1, 2, 3, 4]
+    with pytest.raises(InputError, match="disagree in column 'name'"):
+        read(heat, rain.replace("Rome", "Roma"))
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (STATIONS.replace("5.25", "5.2S"), r"line 4, column 't01': '5.2S' is not a number"),
+        ("a,b\n1,M\n2,M\n3,4\n", "missing='M'"),
+        ("a,b\n1,5 mm\n2,6 mm\n", "'5 mm' is not a number"),
+        ("a,b\n°C,mm\n1,2\n", "line 2, column 'a'"),
+        ("a;b\n1,5;2.5\n2,5;3,5\n", "line 2, column 'b'"),
+        ("a;b\n1.234;2\n", "decimals or thousands"),
+        ("a\tb\n1,234\t2\n", "decimals or thousands"),
+        (STATIONS.replace("5.25", "inf"), "row '03772', column 't01' is infinite"),
+        (STATIONS.replace("5.25", "-9999"), "missing=-9999"),
+        (STATIONS.replace("68110", "01001"), "share the name '01001'"),
+        (STATIONS.replace("p01", "t01"), "share a name: 't01'"),
+        (STATIONS.replace(",78.5", ""), "line 3 has 6 cells"),
+        ("1,x,7\n3,4,8\n5,6,9\n", "header=True"),
+        ("a,,b\n1,2,3\n", "column 2 has values but no name"),
+        ("a,b\n", "no rows"),
+        ("a,b\nx,y\n", "no column of numbers"),
+        ("a,mask\n1,1\n", "rename it"),
+    ],
+)
+def test_faults_are_named(read, text, message):
+    with pytest.raises(InputError, match=message):
+        read(text)
+
+
+def test_too_many_columns_are_refused(read):
+    with pytest.raises(LimitError, match="columns"):
+        read(",".join(f"c{place}" for place in range(5000)) + "\n" + "1," * 4999 + "1\n")
+
+
+@pytest.mark.parametrize(
+    ("name", "shape", "index"),
+    [
+        ("climate_1deg.parquet", (17_435, 27), ["lat", "lon"]),
+        ("climate_05deg.parquet", (65_069, 27), ["lat", "lon"]),
+        ("stations_climat_2019.csv", (2964, 29), ["wmo_id"]),
+        ("lmclus_test_data.csv", (3000, 12), [None]),
+    ],
+)
+def test_real_tables(data, name, shape, index):
+    cells = read_cells(data / "climate" / name)
+    assert (cells.shape, cells.index.names) == (shape, index)

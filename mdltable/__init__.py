@@ -5,6 +5,7 @@ Importing the package registers the `mdl` accessor on every pandas DataFrame.
 
 from mdltable import accessor, r, simulate
 from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
+from mdltable.readers.variants import read_variants
 from mdltable.results.result import load
 from mdltable.results.stemma import Stemma
 from mdltable.similarity import sign_similarity
@@ -20,6 +21,7 @@ __all__ = [
     "accessor",
     "load",
     "r",
+    "read_variants",
     "sign_similarity",
     "simulate",
 ]

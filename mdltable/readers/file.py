@@ -6,6 +6,7 @@ import os
 import stat
 import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from io import BufferedIOBase, BytesIO
@@ -71,6 +72,23 @@ class File:
 
     def __str__(self) -> str:
         return self.name
+
+
+@contextmanager
+def reporting(wanted: bool = True) -> Iterator[None]:
+    """Print the log on standard error within the block."""
+    if not wanted or any(handler.name == __name__ for handler in log.handlers):
+        yield
+        return
+    handler, level = logging.StreamHandler(), log.level
+    handler.name = __name__
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    try:
+        yield
+    finally:
+        log.removeHandler(handler)
+        log.setLevel(level)
 
 
 def _blocks(stream: BufferedIOBase, path: PathLike) -> Iterator[bytes]:

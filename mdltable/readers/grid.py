@@ -75,14 +75,14 @@ def read_grid(file: File, *, sheet: str | int | None = None, keep_blank: bool = 
         raise
     except InputError as fault:
         faults.append(fault)
-    # The reading that got furthest is the one that the file was written in.
-    raise max(faults, key=lambda fault: -getattr(fault, "count", float("inf")))
+    # The way of cutting that went least wrong is the one that the file was written for.
+    raise min(faults, key=lambda fault: getattr(fault, "share", 0.3))
 
 
 class RaggedError(InputError):
-    """Rows of unequal length; `count` of them differ from the rest."""
+    """Rows of unequal length; this `share` of them differ from the rest."""
 
-    count = 0
+    share = 0.0
 
 
 def _rectangle(file: File, records: Records, keep_blank: bool) -> Grid:
@@ -165,7 +165,7 @@ def _check_widths(file: File, widths: list[int], width: int, lines: Ints) -> Non
             f"{file}, line {lines[odd[0]]} has {widths[odd[0]]} cells where most have {width}. "
             "Give every row the same number, and quote cells that hold the separator."
         )
-        fault.count = len(odd)
+        fault.share = len(odd) / len(widths)
         raise fault
 
 

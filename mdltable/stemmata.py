@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from mdltable import limits
 from mdltable.codes.deflate import deflate_code_lengths, ncd_distances
 from mdltable.codes.difference import difference_code_lengths
 from mdltable.codes.hamming import hamming_distances
@@ -47,7 +48,7 @@ def distances(
         Square and symmetric, in the frame's order, with zeros on the diagonal.
     """
     check_choice("metric", metric, DISTANCES)
-    matrix = DISTANCES[metric](Collation.from_frame(frame, columns))
+    matrix = DISTANCES[metric](_pairable(frame, columns))
     return pd.DataFrame(matrix, index=frame.index, columns=frame.index, copy=False)
 
 
@@ -76,7 +77,7 @@ def code_lengths(
         j is of no help and [i, j] equals [i, i].
     """
     check_choice("code", code, CODES)
-    matrix = CODES[code](Collation.from_frame(frame, columns))
+    matrix = CODES[code](_pairable(frame, columns))
     return pd.DataFrame(matrix, index=frame.index, columns=frame.index, copy=False)
 
 
@@ -113,7 +114,7 @@ def stemma(
     """
     check_choice("method", method, SEARCHES)
     seed = check_count("seed", seed)
-    collation = Collation.from_frame(frame, columns).sorted()
+    collation = _pairable(frame, columns).sorted()
     if root is not None and str(root) not in collation.witnesses:
         raise InputError(
             f"root={root!r} is no witness. Choose from {listing(collation.witnesses)}."
@@ -121,3 +122,9 @@ def stemma(
     top = None if root is None else int(np.flatnonzero(collation.witnesses == str(root))[0])
     options = {"method": method, "root": None if root is None else str(root), "seed": seed}
     return Stemma.from_descent(SEARCHES[method](collation, top, seed), collation, options)
+
+
+def _pairable(frame: pd.DataFrame, columns: Patterns | None) -> Collation:
+    """The collation, unless it has too many witnesses for a matrix of their pairs."""
+    limits.check_limit("The table", len(frame), limits.WITNESSES, "witnesses")
+    return Collation.from_frame(frame, columns)

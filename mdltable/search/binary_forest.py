@@ -9,12 +9,16 @@ import numpy as np
 from mdltable.arrays import Ints
 from mdltable.codes.blocks import BLOCK_LOCI, NEVER, BlockCosts, block_costs
 from mdltable.codes.hamming import hamming_distances
+from mdltable.errors import LimitError
 from mdltable.search.block_tree import BlockTree
 from mdltable.search.descent import NO_PARENT, Descent
 from mdltable.search.forest import priced_forest, rerooted, tops
 from mdltable.search.parsimony import fewest_changes
 from mdltable.search.spanning_tree import minimum_spanning_forest
 from mdltable.table.collation import Collation
+
+# The tables of the block code take about 100 bytes for each cell.
+MOST_CELLS = 20_000_000
 
 # Gives the parents of n ≥ 2 witnesses and of the n − 1 lost nodes that join them.
 Builder = Callable[[Collation, BlockCosts], Ints]
@@ -26,6 +30,11 @@ def binary_forest(collation: Collation, root: int | None, build: Builder) -> Des
     A `root` does not change the shape of its tree: it takes the place of the lost node at the top.
     """
     n, n_loci = collation.codes.shape
+    if n * n_loci > MOST_CELLS:
+        raise LimitError(
+            f"The table has {n * n_loci:,} cells, and the limit for 'rhm' and 'ncd' is "
+            f"{MOST_CELLS:,}. Choose another method, or fewer loci with columns=."
+        )
     groups = tops(minimum_spanning_forest(hamming_distances(collation)))
     parents, bits = np.full(2 * n, NO_PARENT), np.zeros(2 * n)
     texts, n_nodes, shape_bits = [collation.codes], n, 0.0

@@ -75,3 +75,9 @@ def test_damage_misleads_ncd_more_than_the_spanning_tree():
 
     losses = {method: score(method, 0) - score(method, 0.2) for method in ("mst", "ncd")}
     assert losses["mst"] < 0.07 < 0.12 < losses["ncd"]
+
+
+@pytest.mark.parametrize(("method", "shape"), [("mst", (20_001, 1)), ("rhm", (10_001, 2000))])
+def test_too_large_a_table_is_refused(method, shape):
+    with pytest.raises(mdl.LimitError, match="the limit"):
+        pd.DataFrame(np.zeros(shape, np.int8)).mdl.stemma(method)

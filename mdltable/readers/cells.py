@@ -19,7 +19,7 @@ from mdltable.readers.arrow import is_arrow, read_frame
 from mdltable.readers.file import File
 from mdltable.readers.measurements import Dialect, is_identifier, typed
 from mdltable.readers.netcdf import is_netcdf, read_netcdf
-from mdltable.readers.spreadsheet import read_spreadsheet
+from mdltable.readers.spreadsheet import MOST_COLUMNS, read_spreadsheet
 from mdltable.table.columns import MASK
 from mdltable.table.coordinates import coordinate, coordinate_names
 from mdltable.table.mask import read_mask, with_mask
@@ -117,7 +117,7 @@ def read_cells(
 def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
     if is_arrow(file):
         frame = read_frame(file)
-        limits.check_limit(file, frame.shape[1], limits.COLUMNS, "columns")
+        limits.check_limit(file, frame.shape[1], MOST_COLUMNS, "columns")
         frame = _retyped(frame, dialect, file)
     else:
         frame = read_spreadsheet(file, dialect, sheet)
@@ -179,10 +179,8 @@ def _usual_keys(frame: pd.DataFrame) -> list[Hashable]:
     if pd.api.types.is_string_dtype(first) and first.is_unique and first.notna().all():
         return [first.name]
     places = coordinate_names(frame.columns)
-    distinct = (
-        places and frame[places].notna().all(axis=None) and not frame.duplicated(places).any()
-    )
-    return places if distinct else []
+    known = places and frame[places].isin([np.nan, np.inf, -np.inf]).sum().sum() == 0
+    return places if known and not frame.duplicated(places).any() else []
 
 
 def _combined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -108,6 +108,10 @@ def _measurements(
     name: str, cells: pa.Array, decimal: str, marks: Sequence[str], place: Callable[[int], str]
 ) -> Floats | None:
     """A column's numbers, or None if it holds labels. A mixture is an error."""
+    if not numbers.matches(cells[:HEAD_ROWS], r"\d").any():
+        distinct = cells.unique()
+        if not numbers.matches(distinct, r"\d").any() and not numbers.gaps(distinct, marks).all():
+            return None
     parsed = numbers.parse(cells, decimal, marks)
     if not parsed.text.any():
         return parsed.values
@@ -128,5 +132,5 @@ def _measurements(
 
 def _labels(cells: pa.Array) -> Any:
     """Text, in which only an empty cell is missing: NA is Namibia."""
-    cells = numbers.trimmed(cells)
+    cells = pc.utf8_normalize(numbers.trimmed(cells), "NFC")
     return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas().array

@@ -19,6 +19,10 @@ from mdltable.readers.measurements import HEAD_ROWS, Dialect, is_identifier, typ
 from mdltable.table.columns import check_unique
 from mdltable.table.coordinates import coordinate
 
+# More are read than can be clustered at once, so that `columns=` may pick among them.
+MOST_COLUMNS = 10 * limits.COLUMNS
+_SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
 
 def read_spreadsheet(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
     """The table, with floats for measurements and text for labels."""
@@ -27,17 +31,19 @@ def read_spreadsheet(file: File, dialect: Dialect, sheet: str | int | None) -> p
         if (clean := _read_clean(file, dialect)) is not None:
             return clean
     grid = read_grid(file, sheet=sheet)
-    limits.check_limit(file, grid.width, limits.COLUMNS, "columns")
+    limits.check_limit(file, grid.width, MOST_COLUMNS, "columns")
     start = int(_has_header(grid) if dialect.header is None else dialect.header)
+    names = grid.row(0) if start else [f"x{place + 1:02}" for place in range(grid.width)]
+    # A rule of dashes under the header is no row.
+    start += len(grid.lines) > start and not "".join(grid.row(start)).strip("-–=")
     if len(grid.lines) <= start:
         raise InputError(f"{file} has a header but no rows. Save or fetch it again.")
-    names = [f"x{place + 1:02}" for place in range(grid.width)]
-    if start:
-        names = grid.row(0)
-    else:
+    if not start:
         log.info("%s: no header, so the columns are named x01, x02, …", file)
     columns = _named(names, [grid.column(place)[start:] for place in range(grid.width)], file)
     usual = None if grid.separator == ";" else "."
+    if _is_summary(grid.row(len(grid.lines) - 1)):
+        raise InputError(f"{grid.place(-1)} sums up the table, and is not a cell. Delete that row.")
     return pd.DataFrame(typed(columns, dialect, lambda row: grid.place(row + start), usual))
 
 
@@ -48,7 +54,10 @@ def _named(names: list[str], columns: list[pa.Array], file: File) -> dict[str, p
         if name or (numbers.matches(cells, r"\S").any() and not named):
             named.append((name, cells))
         elif numbers.matches(cells, r"\S").any():
-            raise InputError(f"{file}: column {place + 1} has values but no name. Give it one.")
+            raise InputError(
+                f"{file}: column {place + 1} has values but no name. "
+                "Give the table one header row that names each column."
+            )
     check_unique(pd.Index([name for name, _ in named]), f"columns of {file}")
     return dict(named)
 
@@ -75,6 +84,10 @@ def _has_header(grid: Grid) -> bool:
     return False
 
 
+def _is_summary(row: list[str]) -> bool:
+    return _SUMMARY.fullmatch(next(filter(None, row), "")) is not None
+
+
 def _counts_up(row: list[str]) -> bool:
     """Whether the row's numbers are three or more consecutive whole ones."""
     found = [cell for cell in row if cell[-1:].isdecimal() and not cell[0].isalpha()]
@@ -94,7 +107,7 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
         return None
     names = [name.strip('"') for name in first.split(separators[0])]
     worded = all(name[:1].isalpha() and name == name.strip() and '"' not in name for name in names)
-    if not worded or len(set(names)) < len(names) or len(names) > limits.COLUMNS:
+    if not worded or len(set(names)) < len(names) or len(names) > MOST_COLUMNS:
         return None
     if len(file.data) > 2 * limits.CELLS or (separators == ["\t"] and b'"' in file.data):
         return None
@@ -113,7 +126,10 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
             false_values=[],
         ),
     )
-    return _from_clean(table, dialect) if table.column_names == names else None
+    last = [str(cells[-1].as_py() or "").strip() for cells in table.columns[:5] if len(cells)]
+    if table.column_names != names or _is_summary(last):
+        return None
+    return _from_clean(table, dialect)
 
 
 def _padded_columns(rows: bytes, separator: str) -> set[int]:
@@ -135,7 +151,9 @@ def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
         columns[name].type not in (pa.float64(), pa.int64()) for name in measured
     ):
         return None
-    if any(numbers.matches(cells, r"^[-+\d. ]*,[\d. ]*$").any() for cells in strings.values()):
+    if any(
+        numbers.matches(cells.unique(), r"^[-+\d. ]*,[\d. ]*$").any() for cells in strings.values()
+    ):
         return None
     values = np.empty((len(measured), table.num_rows))
     for row, name in zip(values, measured, strict=True):

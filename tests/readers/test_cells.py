@@ -53,6 +53,8 @@ RESAVED = {
     "spaces": STATIONS.replace(",", " , "),
     "words for gaps": STATIONS.replace(",,", ",#N/A,").replace(",\n", ",NaN\n"),
     "minus signs": STATIONS.replace(",-", ",−"),
+    "a rule of dashes": STATIONS.replace("p01\n", "p01\n,,,-,-,-,-\n"),
+    "decomposed accents": STATIONS.replace("É", "E\u0301"),
     "gzip": gzip.compress(STATIONS.encode()),
 }
 
@@ -140,6 +142,7 @@ def test_files_stack_or_join(read):
         ("1,x,7\n3,4,8\n5,6,9\n", "header=True"),
         ("a,,b\n1,2,3\n", "column 2 has values but no name"),
         ("a,b\n", "no rows"),
+        (STATIONS + "Total,,,1,2,3,4\n", "line 5 sums up the table"),
         ("a,b\nx,y\n", "no column of numbers"),
         ("a,mask\n1,1\n", "rename it"),
     ],
@@ -151,7 +154,7 @@ def test_faults_are_named(read, text, message):
 
 def test_too_many_columns_are_refused(read):
     with pytest.raises(LimitError, match="columns"):
-        read(",".join(f"c{place}" for place in range(5000)) + "\n" + "1," * 4999 + "1\n")
+        read(",".join(f"c{place}" for place in range(30_000)) + "\n" + "1," * 29_999 + "1\n")
 
 
 @pytest.mark.parametrize(

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
 from harness import data_folder, report, seconds
 from scipy.spatial.distance import pdist
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 import mdltable as mdl
 from mdltable.table.mask import with_mask
@@ -87,14 +90,35 @@ def annealing() -> None:
     climate = pd.read_parquet(data_folder() / "climate" / "climate_1deg.parquet")
     fields = [climate.filter(regex=rf"^{field}\d\d$").to_numpy(float) for field in "tp"]
     values = np.hstack([(field - field.mean()) / np.ptp(field) for field in fields])
-    peer = seconds(lambda: GaussianMixture(34, random_state=0).fit(values), repeats=1)
+    # More threads slow this fit down.
+    with threadpool_limits(1):
+        peer = seconds(lambda: GaussianMixture(34, random_state=0).fit(values), repeats=1)
     ours = seconds(partial(real("heinrichi")[0].mdl.stemma, "rhm"), repeats=2)
     row = {"rhm on Heinrichi": ours, "GaussianMixture(34) on climate_1deg": peer}
     report("Seconds for RHM", [{**row, "ratio": ours / peer}])
 
 
+def readers() -> None:
+    texts = {
+        "DOT": lambda n: f"digraph {{{''.join(f'w{i // 2} -> w{i};' for i in range(1, n))}}}",
+        "Newick": lambda n: "(" * n + "A" + "".join(f",w{i}:1)" for i in range(n)) + ";",
+        "CSV": lambda n: "parent,child\n" + "".join(f"w{i // 2},w{i}\n" for i in range(1, n)),
+    }
+    rows = []
+    with TemporaryDirectory() as folder:
+        path = Path(folder) / "stemma"
+        for name, text in texts.items():
+            times = {}
+            for n in 2000, 20_000:
+                path.write_text(text(n))
+                times[f"{n:,} witnesses"] = seconds(partial(mdl.read_stemma, path))
+            small, large = times.values()
+            rows.append({"format": name, **times, "ratio": large / small})
+    report("Seconds for read_stemma", rows)
+
+
 def main() -> None:
-    for benchmark in accuracy, damage, distances, searches, annealing:
+    for benchmark in accuracy, damage, distances, searches, annealing, readers:
         benchmark()
 
 

@@ -21,7 +21,7 @@ _NUMBER = r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d*)?|\.\d+)(?:[eE][-+]?\d+)?"
 _SUPPORT = re.compile(f"{_NUMBER}(?:/{_NUMBER})*")
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class _Node:
     """A node as written. Those with the same `hybrid` mark are one."""
 

@@ -1,9 +1,9 @@
 """Reading anyone's stemma as a table of edges."""
 
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Sequence
+from unicodedata import normalize
 
 import pandas as pd
 
@@ -56,7 +56,7 @@ def read_stemma(path: PathLike, *, encoding: str | None = None) -> pd.DataFrame:
     for parent, child, kind in edges:
         if kind is None:
             kind = COPY if exemplars.setdefault(child, parent) == parent else CONTAMINATION
-        rows.append([unicodedata.normalize("NFC", text) for text in (parent, child, kind)])
+        rows.append((normalize("NFC", parent), normalize("NFC", child), kind))
     return checked_edges(pd.DataFrame(rows, columns=["parent", "child", "kind"]), str(file))
 
 
@@ -79,7 +79,7 @@ def _edges(file: File) -> list[Edge]:
     places = range(len(grid.lines))
     clean = unguard if grid.separator else str
     return _table_edges(
-        [[clean(cell) for cell in grid.row(row)] for row in places], [*map(grid.place, places)]
+        [tuple(map(clean, grid.row(row))) for row in places], [*map(grid.place, places)]
     )
 
 

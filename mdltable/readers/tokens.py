@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import chain, repeat
 from typing import NamedTuple
 
 from mdltable.errors import InputError
@@ -24,16 +25,16 @@ class Tokens:
 
     def __init__(self, file: File, language: str, tokens: Iterable[Token]) -> None:
         self.file, self.language = file, language
-        self._rest = [Token("", "", len(file.text.rstrip())), *reversed(list(tokens))]
+        self._rest = chain(tokens, repeat(Token("", "", len(file.text.rstrip()))))
+        self.next = next(self._rest)
 
-    @property
-    def next(self) -> Token:
-        """The token that is up."""
-        return self._rest[-1]
+    def _advance(self) -> Token:
+        taken, self.next = self.next, next(self._rest)
+        return taken
 
     def take(self, *kinds: str) -> Token | None:
         """Take the next token if it is of one of these kinds."""
-        return self._rest.pop() if self.next.kind in kinds else None
+        return self._advance() if self.next.kind in kinds else None
 
     def word(self) -> Token | None:
         """Take the next token if it is a word."""
@@ -42,7 +43,7 @@ class Tokens:
     def keyword(self, *words: str) -> str | None:
         """Take the next token if it is one of these words, in any case."""
         found = self.next.kind == "bare" and self.next.text.lower() in words
-        return self._rest.pop().text.lower() if found else None
+        return self._advance().text.lower() if found else None
 
     def need(self, mark: str) -> None:
         """Take a mark that must come next."""
@@ -58,7 +59,7 @@ class Tokens:
     def skip_past(self, mark: str) -> None:
         """Take everything up to a mark that must come, and the mark."""
         while self.next.kind not in (mark, ""):
-            self._rest.pop()
+            self._advance()
         self.need(mark)
 
     def fault(self, expected: str) -> InputError:

@@ -1,20 +1,23 @@
-"""Keeping text from running as a formula when a spreadsheet opens a CSV file.
+"""Keeping text from being taken for a formula, or for a mark, in a CSV file.
 
-A cell that a spreadsheet would evaluate gains a leading apostrophe, and loses it on reading. So
-does a cell that only looks as if it had gained one, which makes the rule reversible.
+A cell that a spreadsheet would evaluate, or that spells a mark for a lacuna or an omission, gains
+a leading apostrophe and loses it on reading. So does a cell that only looks as if it had gained
+one, which makes the rule reversible.
 """
 
 import re
 
-_RISKY = r"'*(?: *[=+@-]|[\t\r])"
-GUARDED = f"^'{_RISKY}"
+from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+
+_MARKS = "|".join(map(re.escape, LACUNA_MARKS + OMISSION_MARKS))
+_RISKY = re.compile(rf"'*(?:\s*[=+@-]|[\t\r]|\s*(?:{_MARKS})\s*\Z)", re.IGNORECASE)
 
 
 def guard(text: str) -> str:
     """The text as it is written in a cell."""
-    return f"'{text}" if re.match(_RISKY, text) else text
+    return f"'{text}" if _RISKY.match(text) else text
 
 
 def unguard(cell: str) -> str:
     """The text that a cell stands for."""
-    return cell[1:] if cell.startswith("'") and re.match(GUARDED, cell) else cell
+    return cell[1:] if cell.startswith("'") and _RISKY.match(cell) else cell

@@ -81,3 +81,9 @@ def _lacunae(codes: Ints, empty: Bools, count: int) -> tuple[Bools, str]:
 
 def _cells(count: int | np.integer) -> str:
     return "1 cell" if count == 1 else f"{count:,} cells"
+
+
+def report_ambiguous(place: object, count: int) -> None:
+    """Say how many cells fit several readings, and so count as lacunae."""
+    if count:
+        log.info("%s: ambiguous readings in %s are taken for lacunae", place, _cells(count))

@@ -1,5 +1,6 @@
 """`read_variants`: a collation in any of the usual formats, as a table of readings."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -11,12 +12,20 @@ from mdltable.errors import InputError, check_choice
 from mdltable.readers.absences import read_marks, settle_empty
 from mdltable.readers.alignment import FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.arrow import is_arrow
+from mdltable.readers.collatex import read_alignment_table, read_json
 from mdltable.readers.file import File, log, reporting
 from mdltable.readers.layers import RULES, tie_layers
+from mdltable.readers.nexus import read_nexus
+from mdltable.readers.sequences import PHYLIP_HEADER, read_fasta, read_phylip
 from mdltable.readers.tabular import Layout, read_columnar, read_spreadsheet
+from mdltable.readers.tei import read_tei
 from mdltable.readers.workbook import is_workbook
+from mdltable.readers.xml import parse_xml
 from mdltable.table.formulas import unguard
 from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+
+# The characters that suffice to tell a format by.
+_START = 2_000
 
 Marks = str | Sequence[str] | None
 
@@ -101,6 +110,20 @@ def _read(file: File, layout: Layout, uncited: str) -> Alignment:
         return read_columnar(file, layout)
     if is_workbook(file):
         return read_spreadsheet(file, layout)
+    start = file.text[:_START].lstrip()
+    if start[:6].upper() == "#NEXUS":
+        return read_nexus(file)
+    if re.match(r"<([?!]|[\w:.-]+(\s|>(?![,;]|\t[^\t<])))", start):
+        root = parse_xml(file)
+        if root.tag == "alignment":
+            return read_alignment_table(file, root)
+        return read_tei(file, root, uncited)
+    if re.match(r'\{\s*["}]', start):
+        return read_json(file, layout.witnesses)
+    if re.match(r"(;.*\n\s*)*>", start):
+        return read_fasta(file)
+    if PHYLIP_HEADER.match(start):
+        return read_phylip(file)
     return replace(read_spreadsheet(file, layout), guarded=True)
 
 

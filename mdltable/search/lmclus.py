@@ -16,6 +16,8 @@ _PEELED_ROWS = 20_000
 # Trials are judged on at most this many rows; the winner then meets them all.
 _SAMPLE_ROWS = 1024
 _MOST_TRIALS = 400
+# More rows than this would seldom all come from one cluster. A fit may still have more axes.
+_MOST_TRIAL_AXES = 8
 _FAILURE_CHANCE = 1e-4
 _REFITS = 2
 _SETTLING_ROUNDS = 6
@@ -57,7 +59,7 @@ def lmclus(
     n_clusters
         How many clusters to expect. It sets the number of trials, and no more are returned.
     max_dim
-        The highest dimension of a manifold; by default 8, and always under the columns'.
+        The highest dimension of a manifold. It is always under the number of columns.
     seed
         Fixes the draws, for rows in a given order.
     best_bound
@@ -73,7 +75,7 @@ def lmclus(
         At least one cluster. Rows are placed as `assign` places them, and its outliers are noise.
     """
     n_rows, n_columns = values.shape
-    fitter = Fitter(values, eps, min(8 if max_dim is None else max_dim, n_columns - 1))
+    fitter = Fitter(values, eps, min(n_columns if max_dim is None else max_dim, n_columns - 1))
     settings = _Settings(
         n_clusters,
         0.1 if best_bound is None else best_bound,
@@ -124,7 +126,7 @@ class _Search:
         least = max(self.settings.min_cluster_size * len(remaining) // n_rows, 1)
         while len(remaining) >= least:
             rows, dimension = remaining, min(1, self.fitter.max_dim)
-            while dimension <= self.fitter.max_dim:
+            while dimension <= min(self.fitter.max_dim, _MOST_TRIAL_AXES):
                 near = self.split(self.filled[rows], dimension, least, n_found)
                 if near is None:
                     dimension += 1

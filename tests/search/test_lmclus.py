@@ -22,6 +22,7 @@ def dimensions(partition):
         {"sizes": 100, "dimensions": [1, 1], "n_columns": 3, "noise": 0},
         {"dimensions": [0, 0, 0], "n_columns": 3, "noise": 0.1},
         {"dimensions": [3, 3, 3], "crossing": True},
+        {"dimensions": [10, 12], "n_columns": 30},
         {"outliers": 0.1},
         {"missing": 0.5},
         {"missing": 0.3, "crossing": True},

@@ -5,6 +5,9 @@ Importing the package registers the `mdl` accessor on every pandas DataFrame.
 
 from mdltable import accessor, r, simulate
 from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
+from mdltable.exports.write import write_distances, write_stemma, write_variants
+from mdltable.readers.cells import read_cells
+from mdltable.readers.stemma import read_stemma
 from mdltable.readers.variants import read_variants
 from mdltable.results.result import load
 from mdltable.results.stemma import Stemma
@@ -21,7 +24,12 @@ __all__ = [
     "accessor",
     "load",
     "r",
+    "read_cells",
+    "read_stemma",
     "read_variants",
     "sign_similarity",
     "simulate",
+    "write_distances",
+    "write_stemma",
+    "write_variants",
 ]

@@ -6,7 +6,8 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import pandas as pd
 
-from mdltable import stemmata
+from mdltable import cleaning, stemmata
+from mdltable.exports import write
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -35,3 +36,10 @@ class Accessor:
     distances = _method(stemmata.distances)
     code_lengths = _method(stemmata.code_lengths)
     stemma = _method(stemmata.stemma)
+
+    fold_case = _method(cleaning.fold_case)
+    fold_punctuation = _method(cleaning.fold_punctuation)
+    fold_diacritics = _method(cleaning.fold_diacritics)
+    drop_fragments = _method(cleaning.drop_fragments)
+    mark_lacuna = _method(cleaning.mark_lacuna)
+    write_variants = _method(write.write_variants)

@@ -154,8 +154,8 @@ def _read_matrix(
     for number, (name, row) in enumerate(rows, start=1):
         if len(row) != length:
             raise InputError(
-                f"{file}: row {name or number!r} of the matrix does not have the {length:,} symbols "
-                "that DIMENSIONS promises. Correct one or the other."
+                f"{file}: row {name or number!r} of the matrix does not have the {length:,} "
+                "symbols that DIMENSIONS promises. Correct one or the other."
             )
     if n_rows and len(rows) != n_rows:
         raise InputError(

@@ -126,6 +126,9 @@ class _Apparatus:
     def _lemmas(self, uncited: str) -> list[Reading | None]:
         """For each entry, what its uncited witnesses read; None if they are missing."""
         found = [_lemma(readings) for readings in self.entries.values()]
+        # A few readings without witnesses are conjectures, not the base text.
+        if 2 * sum(map(bool, found)) < len(found):
+            found = [lemma if lemma and lemma.element.tag == "lem" else None for lemma in found]
         if uncited == "missing":
             return [None] * len(found)
         if uncited == "lemma":

@@ -1,0 +1,6 @@
+"""`python -m mdltable`."""
+
+from mdltable.cli import main
+
+if __name__ == "__main__":
+    main(prog_name="mdltable")

@@ -1,10 +1,10 @@
 """NetCDF files to a table of cells: a monthly climatology of each variable."""
 
 import warnings
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass, replace
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 _SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 _LONGEST_AXIS = limits.CELLS // 12
-_BLOCK_VALUES = 8_000_000
+_BLOCK_VALUES = 2_000_000
 # Fill values that a file forgot to declare: CMIP's 1e20 and NetCDF's own 9.97e36.
 _IMPOSSIBLE = 1e19
 
@@ -218,24 +218,28 @@ def _climatology(
     years: dict[int, _Mean] = {}
     label = f"months of {sources[0].variable.name}"
     for month, parts in progress(groupby(runs, key=lambda run: run[0]), label):
-        days = _Mean()
-        for _, layers in parts:
-            days.add(layers)
-        years.setdefault(month % 12, _Mean()).add(days.value()[None])
+        steps = chain.from_iterable(layers for _, layers in parts)
+        first, second = next(steps), next(steps, None)
+        mean = first if second is None else _Mean(chain([first, second], steps)).value()
+        years.setdefault(month % 12, _Mean()).add(mean)
     return {month: years[month].value() for month in sorted(years)}
 
 
 class _Mean:
     """A running mean of layers that passes over NaN."""
 
-    def __init__(self) -> None:
-        self.total: Floats = np.zeros(())
-        self.count: Ints = np.zeros((), dtype=int)
+    def __init__(self, layers: Iterable[Floats] = ()) -> None:
+        self.total: Floats = np.empty(0)
+        self.count: Ints = np.empty(0, dtype=np.int32)
+        for layer in layers:
+            self.add(layer)
 
-    def add(self, layers: Floats) -> None:
-        present = ~np.isnan(layers)
-        self.total = self.total + np.where(present, layers, 0).sum(axis=0)
-        self.count = self.count + present.sum(axis=0)
+    def add(self, layer: Floats) -> None:
+        if not len(self.total):
+            self.total, self.count = np.zeros(len(layer)), np.zeros(len(layer), dtype=np.int32)
+        present = ~np.isnan(layer)
+        np.add(self.total, layer, out=self.total, where=present)
+        self.count += present
 
     def value(self) -> Floats:
         return self.total / np.where(self.count > 0, self.count, np.nan)
@@ -253,9 +257,14 @@ def _runs(source: _Source, wanted: Ints, missing: Sequence[float]) -> Iterator[t
             f"State them, as in units={{{variable.name!r}: {example!r}}}."
         )
     scale, offset = conversion
-    length = max(_BLOCK_VALUES // source.places.size, 1)
+    # A stored chunk is unpacked whole, so a block takes all of its steps if memory allows.
+    chunk = variable.encoding.get("preferred_chunks", {}).get(variable.dims[0], 1)
+    size = source.places.size
+    length = max(_BLOCK_VALUES // size, min(chunk, limits.CELLS // 4 // size), 1)
     for block in np.split(wanted, range(length, len(wanted), length)) if len(wanted) else ():
-        layers = _read(source, block, missing) * scale[block, None] + offset
+        layers = _read(source, block, missing)
+        if offset or (scale != 1).any():
+            layers = layers * scale[block, None] + offset
         months, starts = np.unique(steps.months[block], return_index=True)
         yield from zip(months.tolist(), np.split(layers, starts[1:]), strict=True)
 
@@ -273,4 +282,4 @@ def _read(source: _Source, block: Ints, missing: Sequence[float]) -> Floats:
     absent = (layers < max(low, -_IMPOSSIBLE)) | (layers > min(high, _IMPOSSIBLE))
     for mark in missing:
         absent |= np.isclose(layers, mark, rtol=1e-6, atol=0)
-    return np.where(absent, np.nan, layers)
+    return np.where(absent, np.nan, layers) if absent.any() else layers

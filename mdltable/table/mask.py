@@ -108,7 +108,9 @@ def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.Data
     """The frame with a mask that names, for each row, the `columns` that are `missing`."""
     names = columns.to_numpy(dtype=object)
     rows = np.ascontiguousarray(missing)
-    lists = np.fromiter((names.take(row.nonzero()[0]).tolist() for row in rows), object, len(rows))
+    lists = np.fromiter(([] for _ in range(len(rows))), object, len(rows))
+    for row in np.flatnonzero(rows.any(axis=1)).tolist():
+        lists[row] = names.take(rows[row].nonzero()[0]).tolist()
     mask = pd.Series(lists, index=frame.index, name=MASK, dtype=object)
     data = frame.drop(columns=MASK) if MASK in frame.columns else frame
     masked = pd.concat([data, mask], axis=1)

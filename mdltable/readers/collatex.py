@@ -48,7 +48,8 @@ def _load(file: File) -> tuple[list[str], list[Any]]:
         raise LimitError(f"{file} nests too deeply to be a CollateX table. Check it.") from error
     except ValueError as error:
         raise InputError(f"{file} is not valid JSON: {error}. Mend it there.") from error
-    sigla, table = document.get("witnesses"), document.get("table")
+    parts = document if isinstance(document, dict) else {}
+    sigla, table = parts.get("witnesses"), parts.get("table")
     if isinstance(sigla, list) and isinstance(table, list):
         return [tidy(str(siglum)) for siglum in sigla], table
     raise unaligned(file, "it lacks the 'witnesses' and 'table' of CollateX's output")

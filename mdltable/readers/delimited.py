@@ -75,7 +75,9 @@ def _regularity(counts: Sequence[int]) -> tuple[float, int]:
 
 
 def _written_with_quotes(quoted: Sequence[str], lines: Sequence[str], separator: str) -> bool:
-    """Whether every quote encloses a cell within its line, and a writer had cause to put it."""
+    """Whether the header is quoted, or else each quote encloses a cell that had need of it."""
+    if quoted[0] is lines[0] and 2 * lines[0].count(f'"{separator}"') > lines[0].count(separator):
+        return True
     between = re.escape(separator)
     cell = f'(?: *"(?:[^"]|"")*" *|[^"{between}]*)'
     whole = pc.match_substring_regex(pa.array(quoted), f"^{cell}(?:{between}{cell})*$")

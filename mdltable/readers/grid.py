@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -10,7 +11,7 @@ import pyarrow.compute as pc
 from mdltable import limits
 from mdltable.arrays import Bools, Ints
 from mdltable.errors import InputError, LimitError
-from mdltable.readers.delimited import Records, readings_of
+from mdltable.readers.delimited import JOINT, Records, readings_of
 from mdltable.readers.file import File, log
 from mdltable.readers.workbook import is_workbook, read_sheet
 
@@ -26,8 +27,8 @@ class Grid:
     ----------
     name
         The file's path.
-    cells
-        Row after row, as written: never null, and neither trimmed nor unguarded.
+    rows, joint
+        Each row as one string, and what parts its cells.
     width
         The number of columns.
     lines
@@ -37,14 +38,24 @@ class Grid:
     """
 
     name: str
-    cells: pa.Array
+    rows: list[str]
+    joint: str
     width: int
     lines: Ints
     separator: str | None
 
+    @cached_property
+    def cells(self) -> pa.Array:
+        """Row after row, as written: never null, and neither trimmed nor unguarded."""
+        return self.cells_of(slice(None))
+
+    def cells_of(self, rows: slice) -> pa.Array:
+        """The same for some of the rows."""
+        return pc.split_pattern(pa.array(self.rows[rows], pa.large_string()), self.joint).flatten()
+
     def row(self, place: int) -> list[str]:
         """One row's cells, trimmed."""
-        return [cell.strip() for cell in self.cells.slice(place * self.width, self.width).tolist()]
+        return [cell.strip() for cell in self.rows[place].split(self.joint)]
 
     def column(self, place: int) -> pa.Array:
         """One column's cells, trimmed."""
@@ -107,8 +118,9 @@ def _rectangle(file: File, records: Records, keep_blank: bool) -> Grid:
     left, right = _margins(rows, joint)
     if left or right:
         rows, width = [row[left : len(row) - right] for row in rows], width - left - right
-    cells = pc.split_pattern(pa.array(rows, pa.large_string()), joint).flatten()
-    return Grid(file.name, cells, width, lines, records.separator)
+    if records.separator and joint != records.separator:
+        _check_swallowed(file, rows, lines, records.separator, width)
+    return Grid(file.name, rows, joint, width, lines, records.separator)
 
 
 def _table_rows(file: File, records: Records, uneven: Bools, blank: Bools) -> Ints:
@@ -146,7 +158,7 @@ def _table_rows(file: File, records: Records, uneven: Bools, blank: Bools) -> In
 
 
 def _is_comment(row: str) -> bool:
-    return row.startswith("#") and not row.upper().startswith(("#LAC", "#N/A"))
+    return row.startswith(("#", "```")) and not row.upper().startswith(("#LAC", "#N/A"))
 
 
 def _evened(rows: list[str], widths: Ints, width: int, joint: str) -> list[str]:
@@ -163,10 +175,21 @@ def _check_widths(file: File, widths: list[int], width: int, lines: Ints) -> Non
     if odd := [place for place, count in enumerate(widths) if count != width]:
         fault = RaggedError(
             f"{file}, line {lines[odd[0]]} has {widths[odd[0]]} cells where most have {width}. "
-            "Give every row the same number, and quote cells that hold the separator."
+            "Give every row the same number, and quote cells that hold a separator or a quote."
         )
         fault.share = len(odd) / len(widths)
         raise fault
+
+
+def _check_swallowed(file: File, rows: list[str], lines: Ints, separator: str, width: int) -> None:
+    """Refuse a cell that holds whole rows, as a spreadsheet makes of two bare quotation marks."""
+    for row, line in zip(rows, lines.tolist(), strict=True):
+        for cell in row.split(JOINT) if "\n" in row else ():
+            if "\n" in cell and max(cell.count("\t"), cell.count(separator)) >= max(width - 1, 3):
+                raise InputError(
+                    f"{file}, line {line}: a quotation mark opens a cell that swallows the next "
+                    "rows. Go back to the original file, or import it with quoting turned off."
+                )
 
 
 def _margins(rows: list[str], joint: str) -> tuple[int, int]:

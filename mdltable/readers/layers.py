@@ -27,7 +27,7 @@ FIRST_HAND, MAIN, CORRECTOR = range(3)
 BEFORE = r"a\.? ?c\.?|ante[ -]?corr\w*\.?"
 AFTER = r"p\.? ?c\.?|post[ -]?corr\w*\.?|corr\.?|corrector|s\.l\.|mg\.?|marg\.?|margin"
 _LABELLED = re.compile(
-    rf"(.+?)(?:[ _^-]*[(\[]|[ _^-]+)(?:({BEFORE})|(?:{AFTER}) ?(\d*))[)\]]?", re.IGNORECASE
+    rf"(.+?)(?:[ _^-]*[(\[（]|[ _^-]+)(?:({BEFORE})|(?:{AFTER}) ?(\d*))[)\]）]?", re.IGNORECASE
 )
 _STARRED = re.compile(r"(.+?)(?:\*|ᵃᶜ)")
 _CORRECTOR = re.compile(r"(.*\d)([Cc])(\d?)[a-c]?|(.+?)ᵖ?ᶜ")

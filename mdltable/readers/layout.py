@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 import numpy as np
 
@@ -22,9 +23,13 @@ LOCUS_LABEL = re.compile(
     r"|(word|token)[ _]?(id|no\.?|nr\.?|number|#)",
     re.I,
 )
+_REMARK_LABEL = re.compile(
+    r"notes?|comments?|remarks?|(variant[ _])?type|category|weight|page|folio|date|year|century"
+    r"|family|shelfmark|library",
+    re.I,
+)
 _OTHER_LABEL = re.compile(
-    r"|#|id|index|n[or°º]\.?|num(ber)?|word|lemma|Unnamed: \d+|\.\.\.1|__index_level_\d+__"
-    r"|notes?|comments?|remarks?|(variant[ _])?type|category|weight|page|folio|date",
+    r"|#|id|index|n[or°º]\.?|num(ber)?|word|lemma|Unnamed: \d+|\.\.\.1|__index_level_\d+__",
     re.I,
 )
 _SIGLUM = re.compile(r"[A-ZΑ-Ω][a-z]?|\D{0,3}\d+\w?")
@@ -56,6 +61,32 @@ class Sheet:
         """The codes, with 0 for all that is no reading."""
         marks = [code for code in np.unique(codes) if str(self.words[code]).casefold() in _MARKS]
         return np.where((codes < FIRST_WORD) | np.isin(codes, marks), 0, codes)
+
+
+def without_group_names(sheet: Sheet) -> Sheet:
+    """The sheet from its header down, if a row of group names such as families stands above it."""
+    if len(sheet.codes) < 4 or sheet.codes.shape[1] < 3:
+        return sheet
+    top, second, third = (sheet.text(row[:_SAMPLE]) for row in sheet.codes[:3])
+    names = second if second[0] else second[1:]
+    labelled = any(map(WITNESS_LABEL.fullmatch, second))
+    sigla = len(names) > 3 and 2 * sum(map(bool, map(_SIGLUM.fullmatch, names))) > len(names)
+    header = all(names) and len(set(names)) == len(names) and (labelled or sigla)
+    if not header or _are_sigla(top) or (not labelled and len(set(third)) == len(third)):
+        return sheet
+    log.info("%s: passed over the group names above the header", sheet.place)
+    return replace(sheet, codes=sheet.codes[1:])
+
+
+def _sigla_first(sheet: Sheet) -> Sheet:
+    """Bring a column headed "witness" to the front, in place of any row numbers."""
+    header = sheet.text(sheet.codes[0])
+    place = next((n for n, name in enumerate(header) if WITNESS_LABEL.fullmatch(name)), 0)
+    sigla = sheet.codes[:, place][(sheet.codes != EMPTY).any(axis=1)] if place else ()
+    if not place or _SIGLUM.fullmatch(header[place]) or len(set(sigla)) < len(sigla):
+        return sheet
+    others = [n for n, name in enumerate(header) if n > place or not _is_label(name)]
+    return replace(sheet, codes=sheet.codes[:, [place, *others]])
 
 
 def orientation(sheet: Sheet) -> str:
@@ -117,6 +148,8 @@ def _counts(cells: Sequence[str]) -> bool:
 
 def align(sheet: Sheet, witnesses: str, header: bool | None, index: bool | None) -> Alignment:
     """Part names from readings. `header` and `index` say if the first row and column are names."""
+    if witnesses != "columns" and header is not False and index is None:
+        sheet = _sigla_first(sheet)
     if witnesses == "auto":
         witnesses = orientation(sheet)
     named, labelled, option = index, header, "index"
@@ -131,22 +164,37 @@ def align(sheet: Sheet, witnesses: str, header: bool | None, index: bool | None)
     body = sheet.codes[:, int(named) :]
     labels = _label_rows(sheet, body, names if named else None)
     labels[0] = labels[0] if labelled is None else labelled
-    if labels.any() and (body[labels] == EMPTY).all(axis=0).any():
+    unlabelled = (body[labels] == EMPTY).all(axis=0)
+    if 0 < 2 * np.count_nonzero(unlabelled) < len(unlabelled):
         body = body[:, (body != EMPTY).any(axis=0)]
     rows = np.flatnonzero(~labels)
     sigla = [names[row] for row in rows] if named else numbered(len(rows), "W")
     _check_sigla(sheet.place, sigla, positions[rows], witnesses[:-1], option)
     _check_aligned(sheet, body[rows[_spread(len(rows))]] if len(rows) else body[:0])
     log.info("%s: witnesses are %s%s", sheet.place, witnesses, "" if named else ", unnamed")
-    if named and labels.any():
-        others = [names[row] or "(unnamed)" for row in np.flatnonzero(labels)]
+    others = [names[row] or "(unnamed)" for row in np.flatnonzero(labels)]
+    if named and others and (witnesses == "columns" or len(others) > 1):
         log.info("%s: not witnesses, but labels of the loci: %s", sheet.place, listing(others))
     loci = _locus_names([sheet.text(line) for line in body[labels]], body.shape[1])
-    return Alignment(sheet.place, sigla, loci, body[rows], sheet.words)
+    alignment = Alignment(sheet.place, sigla, loci, body[rows], sheet.words)
+    return _without_remarks(alignment)
+
+
+def _without_remarks(alignment: Alignment) -> Alignment:
+    """Among numbered loci, one called "date" or "notes" describes the witnesses."""
+    remarks = np.array([bool(_REMARK_LABEL.fullmatch(name)) for name in alignment.loci])
+    if not remarks.any() or remarks.all():
+        return alignment
+    names = np.array(alignment.loci, dtype=object)
+    if not all(re.search(r"\d", name) for name in names[~remarks]):
+        return alignment
+    log.info("%s: not loci, but remarks: %s", alignment.place, listing(names[remarks]))
+    return replace(alignment, loci=names[~remarks].tolist(), codes=alignment.codes[:, ~remarks])
 
 
 def _is_label(name: str) -> bool:
-    return any(label.fullmatch(name) for label in (WITNESS_LABEL, LOCUS_LABEL, _OTHER_LABEL))
+    labels = WITNESS_LABEL, LOCUS_LABEL, _REMARK_LABEL, _OTHER_LABEL
+    return any(label.fullmatch(name) for label in labels)
 
 
 def _are_sigla(cells: Sequence[str]) -> bool:
@@ -164,7 +212,8 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
     """The rows that number or describe the loci. They agree with no witness."""
     if not body.size:
         return np.zeros(len(body), bool)
-    columns = np.arange(0, body.shape[1], body.shape[1] // _SAMPLE + 1)
+    wanted = min(_SAMPLE, max(_SAMPLE**2 // len(body), 40))
+    columns = np.arange(0, body.shape[1], body.shape[1] // wanted + 1)
     sample = sheet.readings(body[:, columns])
     present = np.maximum((sample > 0).sum(axis=1), 1)
     keys = sample.astype(np.int64) * len(columns) + np.arange(len(columns))
@@ -191,12 +240,12 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
 
 def _locus_names(lines: Sequence[Sequence[str]], count: int) -> Sequence[str]:
     """The first labels that tell the loci apart, alone or together, as do verse and word."""
-    full = [line for line in lines if all(line)] or lines[:1]
-    joined = [[".".join(parts) for parts in zip(*full[:n], strict=True)] for n in (2, 3)]
-    for names in [*full, *joined]:
+    full = [line for line in lines if 2 * sum(map(bool, line)) > count]
+    joined = ([".".join(parts) for parts in zip(*full[:n], strict=True)] for n in (2, 3))
+    for names in chain(full, joined):
         if len(set(names)) == count:
             return names
-    return full[0] if full else numbered(count)
+    return full[0] if full and len(set(full[0])) > 2 else numbered(count)
 
 
 def _check_sigla(place: str, sigla: Sequence[str], positions: Ints, line: str, option: str) -> None:

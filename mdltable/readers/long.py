@@ -59,7 +59,7 @@ def _by_name(sheet: Sheet) -> Sequence[Ints] | None:
         [place for place, name in enumerate(header) if label.fullmatch(name)]
         for label in (WITNESS_LABEL, LOCUS_LABEL, _READING_LABEL)
     ]
-    if not all(places):
+    if not all(places) or len(sheet.codes) < 2:
         return None
     # Of "word" and "reading", or "verse" and "locus", the plainer name is meant.
     plain = ("witness", "locus", "reading")

@@ -1,7 +1,7 @@
 """Collations in tables: delimited text, workbooks, Parquet and Arrow."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,16 +11,19 @@ import pyarrow.compute as pc
 
 from mdltable.arrays import Ints
 from mdltable.errors import InputError
+from mdltable.parallel import thread_map
 from mdltable.readers.alignment import EMPTY, MISSING, OMITTED, Alignment, Vocabulary, unaligned
 from mdltable.readers.arrow import read_table
 from mdltable.readers.file import File
 from mdltable.readers.grid import RaggedError, read_grid
-from mdltable.readers.layout import Sheet, align
+from mdltable.readers.layout import Sheet, align, without_group_names
 from mdltable.readers.long import read_long
 from mdltable.readers.workbook import is_workbook
 from mdltable.table.columns import MASK
 from mdltable.table.mask import read_mask
 
+# The cells that one thread takes at a time.
+_BLOCK = 1 << 19
 _LISTED = re.compile(r"\[.*\]")
 
 
@@ -36,6 +39,7 @@ class Layout:
 
     def align(self, sheet: Sheet) -> Alignment:
         """The alignment in a long or wide table."""
+        sheet = sheet if self.header is False else without_group_names(sheet)
         long = read_long(sheet, self.empty) if self.witnesses in ("auto", "long") else None
         if long is None and self.witnesses == "long":
             raise InputError(f"{sheet.place}: name the columns witness, locus and reading.")
@@ -51,11 +55,13 @@ def read_spreadsheet(file: File, layout: Layout) -> Alignment:
             raise unaligned(file, f"its rows differ in length. {error}".rstrip(".")) from error
         raise
     vocabulary = Vocabulary()
-    codes = _encode(pa.chunked_array([grid.cells]), vocabulary).reshape(-1, grid.width)
+    codes = _encode(grid.cells_of, len(grid.rows), grid.width, vocabulary)
     sheet = Sheet(file.name, codes, vocabulary.words())
     prose = grid.separator == " " and layout.witnesses == "auto" and len(codes) < 3
     if prose or (grid.width == 1 and layout.witnesses != "columns"):
         raise unaligned(file, "it is not a table of witnesses and loci")
+    if len(codes) == 1 and layout.header is not False:
+        raise InputError(f"{file} has only one row. Give it a header and readings below that.")
     corner, last = sheet.text(codes[0, [0, -1]])
     if last == MASK and all(map(_LISTED.fullmatch, masks := sheet.text(codes[1:, -1]))):
         return _saved_frame(replace(sheet, codes=codes[:, :-1]), masks)
@@ -105,8 +111,12 @@ def read_columnar(file: File, layout: Layout) -> Alignment:
     if not names or not table.num_rows:
         raise InputError(f"{file} holds no readings. Give it witnesses and loci.")
     vocabulary = Vocabulary(OMITTED if layout.empty == "auto" else EMPTY)
-    chunks = [chunk for name in names for chunk in _as_text(file, name, table[name]).chunks]
-    body = _encode(pa.chunked_array(chunks), vocabulary).reshape(len(names), -1)
+
+    def cells_of(block: slice) -> pa.Array:
+        columns = (_as_text(file, name, table[name]) for name in names[block])
+        return pa.concat_arrays([chunk for column in columns for chunk in column.chunks])
+
+    body = _encode(cells_of, len(names), table.num_rows, vocabulary)
     codes = np.column_stack([vocabulary.codes(names), body]).T
     sheet = Sheet(file.name, codes, vocabulary.words())
     if not masked:
@@ -130,8 +140,23 @@ def _as_text(file: File, name: str, column: pa.ChunkedArray) -> pa.ChunkedArray:
         ) from error
 
 
-def _encode(cells: pa.ChunkedArray, vocabulary: Vocabulary) -> Ints:
-    """Each cell's code. Only distinct cells pass through Python."""
-    encoded = cells.dictionary_encode(null_encoding="encode")
-    meanings = vocabulary.codes(encoded.chunks[-1].dictionary.to_pylist())
-    return meanings[np.concatenate([chunk.indices.to_numpy() for chunk in encoded.chunks])]
+def _encode(
+    cells_of: Callable[[slice], pa.Array], n_lines: int, length: int, vocabulary: Vocabulary
+) -> Ints:
+    """The codes of lines of one length, block by block. Only distinct cells pass through Python."""
+
+    def encode(block: slice) -> pa.DictionaryArray:
+        return cells_of(block).dictionary_encode(null_encoding="encode")
+
+    step = max(_BLOCK // length, 1)
+    blocks = [slice(start, start + step) for start in range(0, n_lines, step)]
+    parts = thread_map(encode, blocks, "reading")
+    dictionaries = pa.concat_arrays([part.dictionary for part in parts])
+    distinct = dictionaries.dictionary_encode(null_encoding="encode")
+    meanings = vocabulary.codes(distinct.dictionary.to_pylist())[distinct.indices.to_numpy()]
+    meanings = meanings.astype(np.min_scalar_type(-meanings.max() - 1))
+    codes = np.empty((n_lines, length), meanings.dtype)
+    for block, part in zip(blocks, parts, strict=True):
+        meanings.take(part.indices.to_numpy(), out=codes[block].reshape(-1), mode="clip")
+        meanings = meanings[len(part.dictionary) :]
+    return codes

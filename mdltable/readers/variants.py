@@ -118,7 +118,7 @@ def _read(file: File, layout: Layout, uncited: str) -> Alignment:
         if root.tag == "alignment":
             return read_alignment_table(file, root)
         return read_tei(file, root, uncited)
-    if re.match(r'\{\s*["}]', start):
+    if re.match(r'\{\s*["}]', start) or file.name.lower().endswith(".json"):
         return read_json(file, layout.witnesses)
     if re.match(r"(;.*\n\s*)*>", start):
         return read_fasta(file)
@@ -160,6 +160,6 @@ def _apply_marks(
 
 def _unguarded(alignment: Alignment) -> Alignment:
     words = alignment.words.copy()
-    words[FIRST_WORD:] = [unguard(word) for word in words[FIRST_WORD:]]
+    words[FIRST_WORD:] = [unguard(word) if word[0] == "'" else word for word in words[FIRST_WORD:]]
     witnesses, loci = (list(map(unguard, names)) for names in (alignment.witnesses, alignment.loci))
     return replace(alignment, witnesses=witnesses, loci=loci, words=words)

@@ -13,10 +13,13 @@ import pyarrow as pa
 
 from mdltable.errors import InputError
 from mdltable.results import store
-from mdltable.table.collation import Collation
-from mdltable.table.columns import MASK
+from mdltable.table.columns import MASK, data_columns
+from mdltable.table.coordinates import coordinate_names
+from mdltable.table.mask import read_mask
 
 Message = Mapping[str, Any]
+
+SIGLUM_COLUMNS = ("witness", "witnesses", "siglum", "sigla")
 
 
 def write_ipc(table: pa.Table) -> bytearray:
@@ -67,22 +70,21 @@ def is_collation(frame: pd.DataFrame) -> bool:
 
 def send_collation(frame: pd.DataFrame) -> Message:
     """A table of readings, with a null wherever the mask or a null marks a lacuna."""
-    collation = Collation.from_frame(frame)
-    places = np.ravel(collation.codes + collation.starts[:-1], order="F")
-    missing = np.ravel(collation.codes < 0, order="F")
+    loci = data_columns(frame)
+    places, readings = pd.factorize(frame[loci].to_numpy(dtype=object).ravel(order="F"))
+    missing = (places < 0) | read_mask(frame, loci).ravel(order="F")
     return {
         "type": "variants",
-        "witnesses": list(collation.witnesses),
-        "loci": [str(locus) for locus in collation.loci],
-        "readings": send_column(pa.array(collation.readings, pa.string())),
+        "witnesses": [str(witness) for witness in frame.index],
+        "loci": [str(locus) for locus in loci],
+        "readings": send_column(pa.array(map(str, readings), pa.string())),
         "block": send_column(pa.array(places.astype(np.int32) + 1, mask=missing)),
     }
 
 
 def receive_frame(message: Message) -> pd.DataFrame:
-    """A frame from its `index` table, its `table` of ordinary columns, and its `block`."""
-    levels = _to_pandas(read_ipc(message["index"]))
-    index = levels.set_index(list(levels.columns)).index.set_names(message["index_names"])
+    """A frame from its row names (`index`), its `block`, and a `table` of its other columns."""
+    index = pd.Index(read_ipc(message["index"]).column(0).to_numpy())
     parts = []
     if message.get("block") is not None:
         values = _to_numpy(read_ipc(message["block"]).column(0))
@@ -92,7 +94,14 @@ def receive_frame(message: Message) -> pd.DataFrame:
         parts.append(_to_pandas(read_ipc(message["table"])))
     frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
     frame.index = index
-    return frame
+    return _named_by_columns(frame) if index.dtype.kind == "i" else frame
+
+
+def _named_by_columns(frame: pd.DataFrame) -> pd.DataFrame:
+    """Tibbles have no row names, so R users name rows by a column of sigla, or by place."""
+    sigla = [name for name in frame.columns if name.lower() in SIGLUM_COLUMNS]
+    keys = sigla[:1] or coordinate_names(frame.columns)
+    return frame.set_index(keys) if keys else frame
 
 
 def _to_numpy(column: pa.ChunkedArray) -> Any:

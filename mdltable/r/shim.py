@@ -1,7 +1,11 @@
 """The one function that the R package calls. It is private, and must never import rpy2."""
 
+import logging
+import sys
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from logging.handlers import BufferingHandler
 from typing import Any
 
 import pandas as pd
@@ -35,7 +39,7 @@ def call(name: str, arguments: Message, options: Message, form: str) -> Message:
     Exceptions and warnings go back as data, for R to signal as its own conditions. Ctrl-C is
     left to reticulate, which makes it R's interrupt.
     """
-    with warnings.catch_warnings(record=True) as caught:
+    with _collected_warnings() as caught:
         try:
             function, positional = _find(name, receive(arguments))
             value = function(*positional, **dict(receive(options)))
@@ -44,7 +48,23 @@ def call(name: str, arguments: Message, options: Message, form: str) -> Message:
             known = isinstance(error, MdltableError)
             message = str(error) if known else f"{type(error).__name__}: {error}"
             reply = {"error": message, "input": isinstance(error, InputError)}
-    return {**reply, "warnings": [str(warning.message) for warning in caught]}
+    return {**reply, "warnings": caught}
+
+
+@contextmanager
+def _collected_warnings() -> Iterator[list[str]]:
+    """A list that holds, once the block ends, what was warned of or logged as a warning."""
+    texts: list[str] = []
+    log, handler = logging.getLogger("mdltable"), BufferingHandler(sys.maxsize)
+    handler.setLevel(logging.WARNING)
+    log.addHandler(handler)
+    try:
+        with warnings.catch_warnings(record=True) as caught:
+            yield texts
+    finally:
+        log.removeHandler(handler)
+    texts += [record.getMessage() for record in handler.buffer]
+    texts += [str(warning.message) for warning in caught]
 
 
 def _find(name: str, arguments: list[Any]) -> tuple[Callable[..., Any], list[Any]]:

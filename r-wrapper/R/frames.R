@@ -27,23 +27,22 @@ new_frame <- function(columns, n_rows) {
 }
 
 send_frame <- function(x) {
-  if (!nrow(x) && !is.data.frame(x) || !ncol(x)) {
+  if (!ncol(x) || (is.matrix(x) && !nrow(x))) {
     abort("The table is empty. Give one with rows and columns.", "mdltable_input_error")
   }
-  message <- if (is.matrix(x)) split_matrix(x) else split_frame(x)
+  parts <- if (is.matrix(x)) split_matrix(x) else split_frame(x)
   list(
     type = "frame",
-    index = write_ipc(stats::setNames(message$index, seq_along(message$index))),
-    index_names = lapply(names(message$index), function(name) if (nzchar(name)) name),
-    block = if (!is.null(message$block)) write_ipc(list(values = message$block)),
-    columns = as.list(message$columns),
-    table = if (length(message$table)) write_ipc(message$table)
+    index = write_ipc(list(values = parts$index)),
+    block = if (!is.null(parts$block)) write_ipc(list(values = parts$block)),
+    columns = as.list(parts$columns),
+    table = if (length(parts$table)) write_ipc(parts$table)
   )
 }
 
 split_matrix <- function(x) {
   list(
-    index = stats::setNames(list(rownames(x) %||% seq_len(nrow(x))), ""),
+    index = rownames(x) %||% seq_len(nrow(x)),
     block = as.vector(x),
     columns = colnames(x) %||% as.character(seq_len(ncol(x)))
   )
@@ -51,9 +50,7 @@ split_matrix <- function(x) {
 
 split_frame <- function(x) {
   columns <- lapply(x, plain_column)
-  keys <- index_columns(x)
-  index <- if (length(keys)) columns[keys] else stats::setNames(list(attr(x, "row.names")), "")
-  columns <- columns[!names(columns) %in% keys]
+  index <- attr(x, "row.names")
   is_data <- names(columns) != "mask"
   if (!any(is_data) || !all(vapply(columns[is_data], is_text, NA))) {
     return(list(index = index, table = columns))
@@ -75,17 +72,6 @@ plain_column <- function(column) {
 
 is_text <- function(column) {
   is.character(column) || (is.logical(column) && all(is.na(column)))
-}
-
-# Tibbles have no row names, so rows are often named by a column instead.
-index_columns <- function(x) {
-  if (is.character(attr(x, "row.names"))) {
-    return(character())
-  }
-  spelled <- function(pattern) utils::head(grep(pattern, names(x), TRUE, value = TRUE), 1)
-  sigla <- spelled("^(witness(es)?|sigl(um|a))$")
-  place <- c(spelled("^lat(itude)?$"), spelled("^lon(g|gitude)?$"))
-  if (length(sigla)) sigla else if (length(place) == 2 && is.numeric(x[[place[1]]])) place
 }
 
 # One level of index becomes the row names, and stays as a column if it is named text. A level of

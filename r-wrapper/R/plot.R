@@ -10,7 +10,7 @@
 #' @param ... With `path`, options of Python's `plot`. Otherwise, arguments of [graphics::title()].
 #' @return `x`, invisibly.
 #' @examplesIf mdltable_available()
-#' variants <- mdl_call("simulate.tradition", 12, 200)$variants
+#' variants <- simulate_tradition(12, 200)$variants
 #' plot(stemma(variants, method = "mst"), main = "Twelve witnesses")
 #' @export
 plot.mdl_stemma <- function(x, path = NULL, cex = NULL, ...) {

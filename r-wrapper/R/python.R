@@ -42,8 +42,11 @@ install_mdltable <- function(source, envname = "r-mdltable", extras = c("plot", 
     reticulate::virtualenv_create(envname, python = python, packages = FALSE)
   }
   installed <- reticulate::virtualenv_python(envname)
-  if (system2(installed, c("-m", "pip", "install", shQuote(requirement))) != 0) {
-    abort(paste0("pip could not install ", requirement, ". Its messages are above."))
+  # pip keeps an installed package whose version number is the same, unless it is forced.
+  for (flags in list(NULL, c("--quiet", "--force-reinstall", "--no-deps"))) {
+    if (system2(installed, c("-m", "pip", "install", flags, shQuote(requirement))) != 0) {
+      abort(paste0("pip could not install ", requirement, ". Its messages are above."))
+    }
   }
   if (reticulate::py_available()) {
     message("Python is already running in this session. Restart R to use the new installation.")
@@ -117,7 +120,7 @@ mdl_call <- function(.name, ...) {
 }
 
 forward <- function(name, arguments, form = "value") {
-  named <- if (is.null(names(arguments))) logical(length(arguments)) else nzchar(names(arguments))
+  named <- is_named(arguments)
   call <- shim()$call
   reply <- call(name, send(unname(arguments[!named])), send(arguments[named]), form)
   for (text in reply$warnings) warning(warningCondition(text, class = "mdltable_warning"))
@@ -125,7 +128,6 @@ forward <- function(name, arguments, form = "value") {
   receive(reply$value)
 }
 
-# An R function names the usual arguments, with NULL where Python's default is to hold.
-given <- function(...) {
-  Filter(Negate(is.null), list(...))
+is_named <- function(arguments) {
+  nzchar(names(arguments) %||% character(length(arguments)))
 }

@@ -12,6 +12,8 @@ send <- function(x) {
     send_phydat(x)
   } else if (inherits(x, "ArrowTabular")) {
     send_frame(as.data.frame(x))
+  } else if (inherits(x, "dist")) {
+    send_frame(as.matrix(x))
   } else if (is.data.frame(x) || is.matrix(x)) {
     send_frame(x)
   } else if (is.raw(x)) {

@@ -31,8 +31,8 @@ as_variants <- function(variants) {
 #' Compare witnesses
 #'
 #' `distances()` compares each pair of witnesses on the loci that both have. Where they share none
-#' the distance is unknown, and `NA`: build a tree with [ape::njs()], or estimate the missing
-#' distances with [ape::additive()].
+#' the distance is unknown, and `NA`: build a tree with [ape::njs()], or call
+#' [drop_fragments()] first.
 #'
 #' @inheritParams read_variants
 #' @param metric `"hamming"`, the share of loci that differ, or `"ncd"`, the normalised

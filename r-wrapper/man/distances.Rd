@@ -29,8 +29,8 @@ of the loci.
 }
 \description{
 \code{distances()} compares each pair of witnesses on the loci that both have. Where they share none
-the distance is unknown, and \code{NA}: build a tree with \code{\link[ape:njs]{ape::njs()}}, or estimate the missing
-distances with \code{\link[ape:additive]{ape::additive()}}.
+the distance is unknown, and \code{NA}: build a tree with \code{\link[ape:njs]{ape::njs()}}, or call
+\code{\link[=drop_fragments]{drop_fragments()}} first.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}

@@ -25,7 +25,7 @@ support beside the edges. For ape's drawings, plot \code{\link[=as.phylo]{as.phy
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}
-variants <- mdl_call("simulate.tradition", 12, 200)$variants
+variants <- simulate_tradition(12, 200)$variants
 plot(stemma(variants, method = "mst"), main = "Twelve witnesses")
 \dontshow{\}) # examplesIf}
 }

@@ -15,10 +15,6 @@ in_new_session <- function(code, ..., env = character()) {
   callr::r(code, list(...), env = c(callr::rcmd_safe_env(), env))
 }
 
-tradition <- function(...) {
-  mdl_call("simulate.tradition", ...)
-}
-
 # Each copy changes loci of its own in its exemplar; the first witness is the root.
 copies <- function(exemplars, n_loci = 60) {
   variants <- matrix("a", length(exemplars) + 1, n_loci)

@@ -20,7 +20,9 @@ expect_usable <- function(found, variants) {
   expect_gt(phangorn::parsimony(tree, alignment), 0)
   if (length(witnesses) > 2) {
     expect_equal(suppressMessages(phangorn::RF.dist(tree, written)), 0)
-    expect_setequal(phangorn::NJ(ape::additive(distances(variants)))$tip.label, witnesses)
+    expect_setequal(ape::njs(distances(variants))$tip.label, witnesses)
+    whole <- suppressWarnings(drop_fragments(variants, 0.51))
+    expect_setequal(phangorn::NJ(distances(whole))$tip.label, rownames(whole))
   }
 }
 
@@ -89,7 +91,7 @@ test_that("a locus may have 100 readings", {
 })
 
 test_that("a phyDat that phangorn has cut or resampled is read by its states", {
-  variants <- as_variants(tradition(6, 80, seed = 1)$variants)
+  variants <- as_variants(simulate_tradition(6, 80, seed = 1)$variants)
   alignment <- phangorn::as.phyDat(variants)
   expect_equal(c(distances(alignment[, 80:21])), c(distances(variants[21:80])))
   withr::local_seed(1)

@@ -51,7 +51,7 @@ test_that("Ctrl-C stops a long call, and the session goes on", {
   session <- callr::r_session$new()
   withr::defer(session$close())
   session$run(function() {
-    options(variants = mdltable::mdl_call("simulate.tradition", 30, 300)$variants)
+    options(variants = mdltable::simulate_tradition(30, 300)$variants)
     mdltable::stemma(getOption("variants"), method = "mst", bootstrap = 2)$bits
   })
   session$call(function() {

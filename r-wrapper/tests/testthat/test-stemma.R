@@ -43,7 +43,7 @@ test_that("texts and changes give the readings behind the edges", {
 })
 
 test_that("code lengths are a named matrix, with the copy in the row", {
-  variants <- tradition(5, 100)$variants
+  variants <- simulate_tradition(5, 100)$variants
   expected <- in_python("answer = mdl.simulate.tradition(5, 100).variants.mdl.code_lengths().values")
   expect_identical(code_lengths(variants), `dimnames<-`(expected, rep(list(rownames(variants)), 2)))
 })

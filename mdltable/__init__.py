@@ -9,12 +9,14 @@ from mdltable.exports.write import write_distances, write_stemma, write_variants
 from mdltable.readers.cells import read_cells
 from mdltable.readers.stemma import read_stemma
 from mdltable.readers.variants import read_variants
+from mdltable.results.clustering import Clustering
 from mdltable.results.result import load
 from mdltable.results.stemma import Stemma
 from mdltable.similarity import sign_similarity
 from mdltable.version import __version__
 
 __all__ = [
+    "Clustering",
     "InputError",
     "LimitError",
     "MdltableError",

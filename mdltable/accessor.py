@@ -6,7 +6,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 import pandas as pd
 
-from mdltable import cleaning, stemmata
+from mdltable import cleaning, clusters, stemmata
 from mdltable.exports import write
 
 Arguments = ParamSpec("Arguments")
@@ -36,6 +36,7 @@ class Accessor:
     distances = _method(stemmata.distances)
     code_lengths = _method(stemmata.code_lengths)
     stemma = _method(stemmata.stemma)
+    cluster = _method(clusters.cluster)
 
     fold_case = _method(cleaning.fold_case)
     fold_punctuation = _method(cleaning.fold_punctuation)

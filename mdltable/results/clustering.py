@@ -1,0 +1,236 @@
+"""A clustering as tables, and what it can do with more rows."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from mdltable.arrays import Floats
+from mdltable.atomic import PathLike
+from mdltable.errors import listing
+from mdltable.results.models import Model, NearestManifold, Placement
+from mdltable.results.result import Result, make_ledger
+from mdltable.search.principal import members
+from mdltable.table.cells import Scale
+from mdltable.table.columns import MASK
+from mdltable.table.coordinates import coordinates
+from mdltable.table.labels import row_labels
+from mdltable.table.mask import read_mask, with_mask
+
+MOST_CLUSTERS_SHOWN = 10
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Clustering(Result, kind="clustering"):
+    """The linear manifold clusters of a table of cells.
+
+    Attributes
+    ----------
+    assignments
+        By the input's index: `cluster`, `distance` from its manifold in normalised units, `bits`
+        and `outlier`. Only "lmclus" gives an outlier the cluster −1.
+    clusters
+        By `cluster`: `size`, `dimension`, `bits` (its rows' and its model's), and the centre in
+        the input's units.
+    axes
+        One row for each direction of a manifold, widest first: `cluster`, `axis` (from 0),
+        `spread` (a standard deviation) and a loading for each column, in normalised units.
+    places
+        `lat` and `lon` of the rows of `assignments`, or None if the input had none.
+
+    Notes
+    -----
+    In `clusters` and `axes`, a data column whose name is taken gains a final underscore.
+    """
+
+    assignments: pd.DataFrame
+    clusters: pd.DataFrame
+    axes: pd.DataFrame
+    places: pd.DataFrame | None
+    _scale: Scale
+    _model: Model
+
+    @classmethod
+    def from_model(
+        cls,
+        model: Model,
+        scale: Scale,
+        frame: pd.DataFrame,
+        placement: Placement,
+        totals: Mapping[str, Any],
+        ledger: Mapping[str, float],
+        options: Mapping[str, Any],
+    ) -> Self:
+        """Lay out a model and the rows of `frame`. `totals` is each cluster's `size` and `bits`."""
+        dimensions = np.array([manifold.dimension for manifold in model.manifolds])
+        facts = {"size": totals["size"], "dimension": dimensions, "bits": totals["bits"]}
+        centres = scale.restored(np.array([manifold.centre for manifold in model.manifolds]))
+        cluster, axis = np.nonzero(np.arange(len(scale.columns)) < dimensions[:, None])
+        spreads = np.concatenate([each.spreads[: each.dimension] for each in model.manifolds])
+        loadings = np.vstack([each.axes[: each.dimension] for each in model.manifolds])
+        found = coordinates(frame)
+        return cls(
+            ledger=make_ledger(ledger),
+            options=options,
+            assignments=pd.DataFrame(vars(placement), index=frame.index),
+            clusters=_beside(facts, centres, scale.columns).rename_axis(index="cluster"),
+            axes=_beside(
+                {"cluster": cluster, "axis": axis, "spread": spreads}, loadings, scale.columns
+            ),
+            places=found and pd.DataFrame({"lat": found[0], "lon": found[1]}, index=frame.index),
+            _scale=scale,
+            _model=model,
+        )
+
+    @property
+    def columns(self) -> list[Hashable]:
+        """The data columns that were clustered."""
+        return self._scale.columns.tolist()
+
+    @property
+    def ranges(self) -> "pd.Series[float]":
+        """For each data column, how many of its own units make one normalised unit."""
+        return pd.Series(self._scale.ranges, index=self._scale.columns, name="range")
+
+    def predict(self, new: pd.DataFrame) -> pd.DataFrame:
+        """Assign rows to the clusters, on the values that they have, as in `assignments`.
+
+        `new` needs the fit's columns, in the same units and any order.
+        """
+        return pd.DataFrame(vars(self._model.place(self._scale.read(new))), index=new.index)
+
+    def impute(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A copy of `frame` with each gap in the fit's columns predicted, in the input's units.
+
+        Values that are present stay exactly as they are, and the mask drops what was filled.
+        """
+        values = self._scale.read(frame)
+        gaps = np.isnan(values)
+        gappy = gaps.any(axis=1)
+        values[gappy] = self._model.complete(values[gappy])
+        values, filled = self._scale.restored(values), frame.copy()
+        for place in np.flatnonzero(gaps.any(axis=0)):
+            name, gap = self._scale.columns[place], gaps[:, place]
+            given = pd.to_numeric(frame[name], errors="coerce").to_numpy(float, na_value=np.nan)
+            filled[name] = np.where(gap, values[:, place], given)
+        if MASK not in frame.columns:
+            return filled
+        others, masks = frame.columns.drop([MASK, *self.columns]), frame[MASK]
+        still = np.zeros((len(frame), len(others)), dtype=bool)
+        # Booleans for the data columns alone say nothing of the others.
+        if not any(np.asarray(mask).dtype == bool for mask in masks.head(1)):
+            still = read_mask(frame, others)
+        return with_mask(filled, still, others)[frame.columns]
+
+    def coordinates(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """Where each row lies along its manifold: `cluster`, then `axis_0`, `axis_1`, …
+
+        They are in normalised units from the centre, along the directions in `axes`, and null
+        past the cluster's dimension. Gaps count as `impute` fills them.
+        """
+        values, manifolds = self._scale.read(frame), self._model.manifolds
+        labels, filled = self._model.place(values).cluster, self._model.complete(values)
+        along = np.full((len(values), max(each.dimension for each in manifolds)), np.nan)
+        for rows, each in zip(members(labels, len(manifolds)), manifolds, strict=True):
+            offsets = filled[rows] - each.centre
+            along[rows, : each.dimension] = offsets @ each.axes[: each.dimension].T
+        table = pd.DataFrame(along, index=frame.index).add_prefix("axis_")
+        table.insert(0, "cluster", labels)
+        return table
+
+    def crosstab(self, labels: Any, normalize: bool = False) -> pd.DataFrame:
+        """Count the rows of each cluster under each label, such as a Köppen zone.
+
+        `labels` has one entry for each row of `assignments`: a Series is matched by index,
+        anything else by position. Null labels are not counted. With `normalize`, each cluster's
+        counts become shares.
+        """
+        given = row_labels(labels, self.assignments.index)
+        return pd.crosstab(
+            self.assignments["cluster"].reset_index(drop=True),
+            given.reset_index(drop=True),
+            normalize="index" if normalize else False,
+        )
+
+    def plot(self, *args: Any, **options: Any) -> Any:
+        """Draw the clusters; see `mdltable.plots.plot_clustering`."""
+        return import_module("mdltable.plots").plot_clustering(self, *args, **options)
+
+    def to_netcdf(self, path: PathLike, cells: pd.DataFrame | None = None) -> None:
+        """Write `assignments` as maps, with `clusters`. `cells` gives places if the fit has none."""
+        from mdltable.exports.grid import write_grid
+
+        write_grid(self, path, self.places if cells is None else cells)
+
+    def summary(self) -> str:
+        """Counts, bits, the columns used, and the largest clusters."""
+        n_rows, shown = len(self.assignments), self.clusters.iloc[:, :3]
+        dimensions = self.clusters["dimension"].value_counts().sort_index()
+        lines = [
+            f"Clustering ({self.options['method']}): {n_rows:,} rows, {len(shown):,} clusters, "
+            f"{self.assignments['outlier'].sum():,} outliers",
+            f"{self.bits:,.0f} bits at eps {self.options['eps']:g}, "
+            f"{self.bits / max(n_rows, shown['size'].sum()):,.1f} a row",
+            f"{len(self.columns):,} columns: {listing(self.columns, 30)}",
+            "Dimensions: " + ", ".join(f"{size} (×{count})" for size, count in dimensions.items()),
+            "",
+            shown.head(MOST_CLUSTERS_SHOWN)
+            .reset_index()
+            .to_string(index=False, float_format="{:,.0f}".format),
+        ]
+        if len(shown) > MOST_CLUSTERS_SHOWN:
+            lines.append(f"and {len(shown) - MOST_CLUSTERS_SHOWN:,} more")
+        return "\n".join(lines)
+
+    def _tables(self) -> dict[str, pd.DataFrame]:
+        arrays = self._model.arrays()
+        numbers = np.concatenate([array.ravel() for array in arrays.values()], dtype=float)
+        tables = {"assignments": self.assignments, "clusters": self.clusters, "axes": self.axes}
+        if self.places is not None:
+            tables["places"] = self.places
+        return {**tables, "model": pd.DataFrame({"number": numbers})}
+
+    def _facts(self) -> dict[str, Any]:
+        shapes = {name: array.shape for name, array in self._model.arrays().items()}
+        return {"scale": self._scale.to_json(), "model": shapes}
+
+    @classmethod
+    def _restore(cls, tables: dict[str, pd.DataFrame], facts: dict[str, Any], **base: Any) -> Self:
+        scale, numbers = Scale.from_json(facts["scale"]), tables["model"]["number"].to_numpy()
+        arrays = {}
+        for name, shape in facts["model"].items():
+            part, numbers = np.split(numbers, [int(np.prod(shape))])
+            arrays[name] = part.reshape(shape).copy()
+        # Arrow's column names are text, whatever they were.
+        clusters, axes = (
+            table.set_axis(_names(list(table.columns[:3]), scale.columns), axis=1)
+            for table in (tables["clusters"], tables["axes"])
+        )
+        return cls(
+            assignments=tables["assignments"],
+            clusters=clusters,
+            axes=axes,
+            places=tables.get("places"),
+            _scale=scale,
+            _model=NearestManifold.from_arrays(arrays),
+            **base,
+        )
+
+
+def _beside(facts: Mapping[str, Any], numbers: Floats, columns: pd.Index) -> pd.DataFrame:
+    """A table of `facts`, then one column of `numbers` for each data column."""
+    table = pd.concat([pd.DataFrame(facts), pd.DataFrame(numbers)], axis=1)
+    return table.set_axis(_names(list(facts), columns), axis=1)
+
+
+def _names(reserved: list[str], columns: pd.Index) -> list[Hashable]:
+    names: list[Hashable] = [*reserved]
+    for column in columns.tolist():
+        name = column
+        while name in reserved or (name != column and name in columns):
+            name += "_"
+        names.append(name)
+    return names

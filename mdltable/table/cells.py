@@ -1,0 +1,201 @@
+"""A frame of cells as an array: which columns count, what is missing, and in what units."""
+
+from collections.abc import Hashable, Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from mdltable import limits
+from mdltable.arrays import Floats, Ints
+from mdltable.errors import InputError, listing
+from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
+from mdltable.table.coordinates import coordinate
+from mdltable.table.mask import read_mask
+
+Fields = str | Iterable[Hashable | Patterns]
+
+_PROBED_ROWS = 1000
+
+
+def measurement_columns(frame: pd.DataFrame, columns: Patterns | None) -> pd.Index:
+    """The columns that `columns` picks, or else all that hold numbers but the coordinates."""
+    available = data_columns(frame)
+    if columns is not None:
+        picked = match_columns(available, columns)
+    else:
+        picked = available[
+            [not coordinate(name) and _is_measured(frame[name]) for name in available]
+        ]
+    if not len(picked):
+        raise InputError(
+            f"No numeric column to cluster among {listing(available) or 'none'}. "
+            "Convert the measurements to numbers, or name them with columns=."
+        )
+    limits.check_limit("The table", len(picked), limits.COLUMNS, "columns")
+    return picked
+
+
+def _is_measured(column: "pd.Series[Any]") -> bool:
+    """Whether a column is numbers, or numbers spoilt by some text, which must not go unseen.
+
+    Text that is all numerals, such as ids, was kept as text on purpose.
+    """
+    if column.dtype.kind in "iuf":
+        return True
+    if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
+        return False
+    present = column.dropna()
+    if pd.api.types.infer_dtype(present) not in ("string", "boolean", "empty"):
+        return bool(_numbers(present).notna().mean() > 0.5)
+    if not _numbers(present.iloc[:_PROBED_ROWS]).notna().mean() > 0.5:
+        return False
+    return bool(0.5 < _numbers(present).notna().mean() < 1)
+
+
+def _numbers(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    return pd.to_numeric(column.astype(str), errors="coerce")
+
+
+def measurements(frame: pd.DataFrame, columns: pd.Index) -> Floats:
+    """A new array of `columns`, with NaN wherever a value is null or masked."""
+    if len(absent := columns.difference(data_columns(frame), sort=False)):
+        raise InputError(
+            f"The table lacks the fit's columns {listing(absent)}. "
+            "Add them, with nulls where the values are unknown."
+        )
+    limits.check_limit("The table", len(frame) * len(columns), limits.CELLS, "values")
+    masked = read_mask(frame, columns)
+    values = np.empty((len(frame), len(columns)))
+    for place, name in enumerate(columns):
+        column = frame[name]
+        values[:, place] = _floats(
+            column if column.dtype.kind in "iuf" else column.mask(masked[:, place])
+        )
+    values[masked] = np.nan
+    if (endless := np.abs(values) > 1e150).any():
+        row, place = np.argwhere(endless)[0]
+        raise InputError(
+            f"Row {row_name(frame.index, row)}, column {columns[place]!r} is {values[row, place]}, "
+            "infinite or nearly. Correct it, or make it null if it is unknown."
+        )
+    if len(empty := np.flatnonzero(np.isnan(values).all(axis=1))):
+        raise InputError(
+            f"No values in row {listing(frame.index[empty])}: all are missing. Drop such rows, as "
+            "with dropna(how='all', subset=columns)."
+        )
+    return values
+
+
+def _floats(column: "pd.Series[Any]") -> Floats:
+    if column.dtype.kind in "iufbO":
+        with suppress(TypeError, ValueError):
+            return column.to_numpy(dtype=float, na_value=np.nan)
+    numbers = _numbers(column)
+    if len(text := np.flatnonzero(numbers.isna() & column.notna())):
+        raise InputError(
+            f"Row {row_name(column.index, text[0])}, column {column.name!r} holds "
+            f"{column.iloc[text[0]]!r}, which is not a number. Correct it, make it null, or "
+            "leave the column out with columns=."
+        )
+    return numbers.to_numpy(dtype=float, na_value=np.nan)
+
+
+def row_name(index: pd.Index, row: int) -> str:
+    """A row's name as a message shows it."""
+    return repr(index[row : row + 1].tolist()[0])
+
+
+def check_rows(frame: pd.DataFrame) -> None:
+    """Refuse a table that has no rows to fit, or two of one name."""
+    if not len(frame):
+        raise InputError("The table has no rows. Give it at least one.")
+    check_unique(frame.index, "rows")
+
+
+def row_hashes(values: Floats) -> Ints:
+    """A number for each row that depends on its values alone."""
+    hashes = np.zeros(len(values), dtype=np.uint64)
+    for column in values.T:
+        bits = np.nan_to_num(column + 0.0, nan=np.inf).view(np.uint64)
+        hashes = pd.util.hash_array(hashes ^ bits)
+    return hashes
+
+
+def canonical_order(values: Floats) -> Ints:
+    """An order of the rows that is as good as random, but the same however they came."""
+    return np.argsort(row_hashes(values))
+
+
+@dataclass(frozen=True, eq=False)
+class Scale:
+    """The data columns, and the map from their units to normalised ones."""
+
+    columns: pd.Index
+    origins: Floats
+    ranges: Floats
+
+    @classmethod
+    def of(cls, values: Floats, columns: pd.Index, fields: Fields | None, normalize: bool) -> Self:
+        """Give each field a range of 1, and put each column's origin at one of its values."""
+        if len(empty := columns[np.isnan(values).all(axis=0)]):
+            raise InputError(
+                f"No values in column {listing(empty)}: all are missing. "
+                "Drop it, or leave it out with columns=."
+            )
+        low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+        for field in _field_members(columns, fields):
+            low[field], high[field] = low[field].min(), high[field].max()
+        ranges = np.where(normalize & (high > low), high - low, 1.0)
+        origins = [np.nanquantile(column, 0.5, method="lower") for column in values.T]
+        return cls(columns, np.array(origins), ranges)
+
+    def normalized(self, values: Floats) -> Floats:
+        """Values in the input's units as normalised ones."""
+        shifted = values - self.origins
+        shifted /= self.ranges
+        return shifted
+
+    def restored(self, values: Floats) -> Floats:
+        """Undo `normalized`."""
+        restored: Floats = values * self.ranges + self.origins
+        return restored
+
+    def read(self, frame: pd.DataFrame) -> Floats:
+        """Any frame's values of these columns, normalised."""
+        if not isinstance(frame, pd.DataFrame):
+            raise InputError(f"Expected a DataFrame of cells, not {type(frame).__name__}.")
+        return self.normalized(measurements(frame, self.columns))
+
+    def to_json(self) -> dict[str, Any]:
+        """The scale as plain values. Names that are neither text nor numbers become text."""
+        names = [
+            name if isinstance(name, int | float) else str(name) for name in self.columns.tolist()
+        ]
+        return {"columns": names, "origins": self.origins.tolist(), "ranges": self.ranges.tolist()}
+
+    @classmethod
+    def from_json(cls, facts: dict[str, Any]) -> Self:
+        """Undo `to_json`."""
+        return cls(
+            pd.Index(facts["columns"]), np.array(facts["origins"]), np.array(facts["ranges"])
+        )
+
+
+def _field_members(columns: pd.Index, fields: Fields | None) -> list[Ints]:
+    """The places of each field's columns. A field is a name, a pattern, or a list of them."""
+    members = []
+    taken = np.zeros(len(columns), dtype=bool)
+    for field in [fields] if isinstance(fields, str) else [] if fields is None else fields:
+        patterns: Any = field if pd.api.types.is_list_like(field) else [field]
+        places = columns.get_indexer(match_columns(columns, patterns, "fields"))
+        if taken[places].any():
+            raise InputError(
+                f"fields: {listing(columns[places[taken[places]]])} would be in two fields. "
+                "Give patterns that do not overlap."
+            )
+        taken[places] = True
+        members.append(places)
+    return [places for places in members if len(places)]

@@ -50,6 +50,8 @@ def send_column(values: Any) -> bytearray:
 
 def send_frame(frame: pd.DataFrame) -> Message:
     """A frame whose index, if it has one, is the first `n_index` columns of the table."""
+    if set(frame.index.names) <= set(frame.columns):
+        frame = frame.reset_index(drop=True)
     table = store.pack({"frame": frame}, {})["frame"]
     return {
         "type": "frame",

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 
 from mdltable.errors import InputError
 from mdltable.exports.phylo import Phylo, to_edges
@@ -92,6 +93,8 @@ def _send_collection(value: Any) -> Message:
         return {"type": "list", "values": {str(name): send(item) for name, item in value.items()}}
     if not isinstance(value, list | tuple):
         raise InputError(f"The answer is a Python {type(value).__name__}, which has no form in R.")
+    if not value:  # such lists hold names
+        return {"type": "array", "values": frames.send_column(pa.array([], pa.string()))}
     if {type(item) for item in value} in ({str}, {int}, {float}, {bool}):
         return _send_array(np.array(value, dtype=object))
     return {"type": "list", "values": [send(item) for item in value]}
@@ -100,7 +103,7 @@ def _send_collection(value: Any) -> Message:
 def _send_result(result: Result) -> Message:
     """A result's public tables and facts, and the stored tables that bring it back to Python."""
     public = {name: getattr(result, name) for name in dir(result) if not name.startswith("_")}
-    plain = pd.DataFrame | str | int | float
+    plain = pd.DataFrame | pd.Series | list | str | int | float
     shown = {name: value for name, value in public.items() if isinstance(value, plain)}
     return {
         "type": "result",

@@ -36,7 +36,7 @@ read_cells <- function(...) {
 #' @param ... Further options of the Python function.
 #' @return A result (see [save_result()]) with the data frames `assignments` (`cluster`,
 #'   `distance`, `bits`, `outlier`), `clusters` and `axes`. Clusters have Python's numbers.
-#' @seealso [predict.mdl_clustering()], [plot.mdl_clustering()], [score()]
+#' @seealso [predict.mdl_clustering()], [plot.mdl_result()], [score()]
 #' @examplesIf mdltable_available()
 #' fit <- cluster_cells(iris, eps = 0.01)
 #' fit$clusters
@@ -84,7 +84,14 @@ update.mdl_clustering <- function(object, newdata, ...) {
 #' @rdname predict.mdl_clustering
 #' @export
 impute <- function(fit, cells, ...) {
-  mdl_call("impute", fit, cells, ...)
+  filled <- mdl_call("impute", fit, cells, ...)
+  if (is.matrix(cells)) {
+    return(structure(as.matrix(filled), dimnames = dimnames(cells)))
+  }
+  # The other columns keep their classes and their order.
+  changed <- intersect(names(cells), c(fit$columns, "mask"))
+  cells[changed] <- filled[changed]
+  cells
 }
 
 #' @rdname predict.mdl_clustering
@@ -97,4 +104,38 @@ encode <- function(fit, cells, ...) {
 #' @export
 decode <- function(blob, ...) {
   mdl_call("decode", blob, ...)
+}
+
+#' Look into a clustering
+#'
+#' `coordinates()` says where each row lies along its manifold. `crosstab()` counts the rows of
+#' each cluster under each label. `to_netcdf()` writes the assignments as maps.
+#'
+#' @inheritParams predict.mdl_clustering
+#' @param labels A label for each row that was clustered, such as a climate zone.
+#' @param path The file to write.
+#' @return `coordinates()` returns a data frame of `cluster`, `axis_0`, `axis_1`, ...;
+#'   `crosstab()` a `table`; and `to_netcdf()` `path`, invisibly.
+#' @examplesIf mdltable_available()
+#' fit <- cluster_cells(iris, eps = 0.01)
+#' head(coordinates(fit, iris))
+#' crosstab(fit, iris$Species)
+#' @export
+coordinates <- function(fit, cells, ...) {
+  mdl_call("coordinates", fit, cells, ...)
+}
+
+#' @rdname coordinates
+#' @export
+crosstab <- function(fit, labels, ...) {
+  counts <- as.matrix(mdl_call("crosstab", fit, by_position(labels), ...)[-1])
+  names(dimnames(counts)) <- c("cluster", "label")
+  as.table(counts)
+}
+
+#' @rdname coordinates
+#' @export
+to_netcdf <- function(fit, path, ...) {
+  mdl_call("to_netcdf", fit, path, ...)
+  invisible(path)
 }

@@ -74,15 +74,15 @@ is_text <- function(column) {
   is.character(column) || (is.logical(column) && all(is.na(column)))
 }
 
-# One level of index becomes the row names, and stays as a column if it is named text. A level of
-# numbers would be taken for data on its way back.
+# One level of index becomes the row names. In a result's tables it also stays as a column, but in
+# a table of data (one with a mask) a column of ids could be taken for measurements.
 receive_frame <- function(x) {
   columns <- read_ipc(x$table)
   frame <- new_frame(columns, length(columns[[1]]))
   key <- columns[[1]]
   if (x$n_index == 1 && !anyNA(key) && !anyDuplicated(key)) {
     if (!x$named_index || ("mask" %in% names(frame))) frame[[1]] <- NULL
-    row.names(frame) <- if (is.integer(key)) key else as.character(key)
+    row.names(frame) <- if (is.integer(key) && !x$named_index) key else as.character(key)
   }
   frame
 }

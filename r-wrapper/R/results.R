@@ -65,5 +65,13 @@ print.summary.mdl_result <- function(x, ...) {
 #' score(iris[1:4], iris$Species, eps = 0.01)$ledger
 #' @export
 score <- function(table, ...) {
-  mdl_call("score", table, ...)
+  arguments <- list(...)
+  given <- !is_named(arguments) | names(arguments) %||% "" == "labels"
+  arguments[given] <- lapply(arguments[given], by_position)
+  forward("score", c(list(table), arguments))
+}
+
+# Labels go by position in R, though kmeans() and cutree() name theirs.
+by_position <- function(labels) {
+  if (is.atomic(labels)) unname(labels) else labels
 }

@@ -16,7 +16,7 @@
 #' @return `stemma()` returns a result (see [save_result()]) with the data frames `edges` (`parent`,
 #'   `child`, `kind`, `bits`, `changes`, `support`) and `nodes` (`name`, `lost`, `coverage`,
 #'   `cluster`).
-#' @seealso [as.phylo.mdl_stemma()], [plot.mdl_stemma()], [score()]
+#' @seealso [as.phylo.mdl_stemma()], [plot.mdl_result()], [score()]
 #' @examplesIf mdltable_available()
 #' variants <- rbind(A = c("in", "the", "word"), B = c("in", "a", "word"), C = c("on", "a", NA))
 #' found <- stemma(variants, method = "mst", root = "A")

@@ -54,5 +54,5 @@ table(fit$assignments$cluster, iris$Species)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=predict.mdl_clustering]{predict.mdl_clustering()}}, \code{\link[=plot.mdl_clustering]{plot.mdl_clustering()}}, \code{\link[=score]{score()}}
+\code{\link[=predict.mdl_clustering]{predict.mdl_clustering()}}, \code{\link[=plot.mdl_result]{plot.mdl_result()}}, \code{\link[=score]{score()}}
 }

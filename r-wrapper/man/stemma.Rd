@@ -49,5 +49,5 @@ texts(found)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=as.phylo.mdl_stemma]{as.phylo.mdl_stemma()}}, \code{\link[=plot.mdl_stemma]{plot.mdl_stemma()}}, \code{\link[=score]{score()}}
+\code{\link[=as.phylo.mdl_stemma]{as.phylo.mdl_stemma()}}, \code{\link[=plot.mdl_result]{plot.mdl_result()}}, \code{\link[=score]{score()}}
 }

@@ -1,0 +1,20 @@
+# From a collation to ape and phangorn, and a tree from phangorn priced in the same bits.
+library(mdltable)
+
+# With a file of your own: variants <- read_variants("collation.csv")
+variants <- simulate_tradition(n_witnesses = 16, n_loci = 800, seed = 1)$variants
+
+found <- stemma(variants)
+tree <- as.phylo(found)
+plot(tree)
+
+alignment <- phangorn::as.phyDat(variants)
+set.seed(1)
+rival <- phangorn::pratchet(alignment, minit = 10, trace = 0)
+
+print(data.frame(
+  steps = phangorn::parsimony(c(tree, rival), alignment, method = "sankoff"),
+  bits = c(found$bits, score(variants, rival)$bits),
+  row.names = c("stemma", "pratchet")
+))
+print(sign_similarity(found, rival))

@@ -38,7 +38,8 @@ STEPS = {
     "mypy": Step("mypy", ("venv-packages",)),
     "r-install": Step("R CMD INSTALL r-wrapper", ("conda",)),
     "lintr": Step(
-        """Rscript -e 'lints <- c(lintr::lint_package("r-wrapper"), lintr::lint_dir("examples"))
+        """Rscript -e 'library(testthat)
+                       lints <- c(lintr::lint_package("r-wrapper"), lintr::lint_dir("examples"))
                        invisible(lapply(lints, print))
                        quit(status = length(lints) > 0)'""",
         ("r-install",),

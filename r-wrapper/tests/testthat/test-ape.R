@@ -33,8 +33,8 @@ test_that("ape and phangorn work on a star, a chain and two witnesses", {
     expect_usable(found, variants)
     steps <- cophenetic(as.phylo(found, lengths = "changes"))
     expect_equal(steps[rownames(variants), rownames(variants)], 60 * as.matrix(distances(variants)))
-    alignment <- phangorn::as.phyDat(found)
-    expect_equal(phangorn::parsimony(as.phylo(found), alignment, "sankoff"), sum(found$edges$changes))
+    fewest <- phangorn::parsimony(as.phylo(found), phangorn::as.phyDat(found), "sankoff")
+    expect_equal(fewest, sum(found$edges$changes))
   }
 })
 

@@ -44,7 +44,10 @@ test_that("texts and changes give the readings behind the edges", {
 
 test_that("code lengths are a named matrix, with the copy in the row", {
   variants <- simulate_tradition(5, 100)$variants
-  expected <- in_python("answer = mdl.simulate.tradition(5, 100).variants.mdl.code_lengths().values")
+  expected <- in_python(
+    "variants = mdl.simulate.tradition(5, 100).variants",
+    "answer = variants.mdl.code_lengths().to_numpy()"
+  )
   expect_identical(code_lengths(variants), `dimnames<-`(expected, rep(list(rownames(variants)), 2)))
 })
 

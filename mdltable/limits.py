@@ -3,6 +3,8 @@
 from mdltable.errors import LimitError
 
 WITNESSES = 20_000
+# Of a collation for the "mdl" stemma, which keeps messages for every node.
+MDL_WITNESSES = 5_000
 LOCI = 1_000_000
 # Of a table of measurements, whose covariances grow with the square of this.
 COLUMNS = 2_000

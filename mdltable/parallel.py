@@ -13,6 +13,7 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 QUIET_SECONDS = 2.0
+WORTH_PROCESSES = 4.0
 
 
 def n_threads() -> int:
@@ -53,3 +54,17 @@ def thread_map(
     finally:
         for future in futures:
             future.cancel()
+
+
+def process_pool(seconds_of_work: float) -> Executor | None:
+    """Worker processes for work that holds the GIL, if there is enough to repay starting them.
+
+    They are loky's, which need no `if __name__ == "__main__"` guard and are never forked.
+    """
+    if n_threads() == 1 or seconds_of_work < WORTH_PROCESSES:
+        return None
+    from loky import get_reusable_executor
+
+    quiet = {"MDLTABLE_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "TQDM_DISABLE": "1"}
+    pool: Executor = get_reusable_executor(n_threads(), env=quiet)
+    return pool

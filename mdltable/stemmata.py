@@ -1,24 +1,41 @@
 """The functions behind `variants.mdl`: they check a collation once, and call a search."""
 
+from collections.abc import Mapping
+from concurrent.futures import Executor
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from mdltable import limits
+from mdltable.arrays import Floats
 from mdltable.codes.deflate import deflate_code_lengths, ncd_distances
 from mdltable.codes.difference import difference_code_lengths
 from mdltable.codes.hamming import hamming_distances
-from mdltable.errors import InputError, check_choice, check_count, listing
+from mdltable.errors import InputError, LimitError, check_choice, check_count, listing
 from mdltable.results.stemma import Stemma
 from mdltable.search.arborescence import arborescence
+from mdltable.search.bootstrap import edge_support
+from mdltable.search.descent import Descent
+from mdltable.search.mdl_stemma.constraints import Dates
+from mdltable.search.mdl_stemma.scoring import copying_code_lengths, scored
+from mdltable.search.mdl_stemma.search import mdl_stemma
 from mdltable.search.ncd_tree import ncd_tree
 from mdltable.search.rhm import rhm
 from mdltable.search.spanning_tree import spanning_tree
+from mdltable.table.annotations import checked_dates, checked_weights
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.columns import Patterns
+from mdltable.table.edges import checked_edges
 
 DISTANCES = {"hamming": hamming_distances, "ncd": ncd_distances}
-CODES = {"hamming": difference_code_lengths, "gzip": deflate_code_lengths}
-SEARCHES = {"mst": spanning_tree, "arborescence": arborescence, "rhm": rhm, "ncd": ncd_tree}
+CODES = {
+    "hamming": difference_code_lengths,
+    "gzip": deflate_code_lengths,
+    "mdl": copying_code_lengths,
+}
+SOURCE_METHODS = {"mst": spanning_tree, "arborescence": arborescence, "rhm": rhm, "ncd": ncd_tree}
 
 
 def coverage(frame: pd.DataFrame, *, columns: Patterns | None = None) -> "pd.Series[float]":
@@ -66,7 +83,8 @@ def code_lengths(
         A collation: a row for each witness, a column for each locus.
     code
         "hamming" sends the places of the differences, then the readings. "gzip" is what deflate
-        needs for the copy once it has seen the exemplar.
+        needs for the copy once it has seen the exemplar. "mdl" is the copying code, which knows
+        which readings scribes hit on and which they mend, and so tells exemplar from copy.
     columns
         Names or glob patterns of the loci to use; by default, all.
 
@@ -77,54 +95,154 @@ def code_lengths(
         j is of no help and [i, j] equals [i, i].
     """
     check_choice("code", code, CODES)
-    matrix = CODES[code](_pairable(frame, columns))
+    matrix = CODES[code](_pairable(frame, columns, code))
     return pd.DataFrame(matrix, index=frame.index, columns=frame.index, copy=False)
 
 
 def stemma(
     frame: pd.DataFrame,
-    method: str = "mst",
+    method: str = "mdl",
     root: object = None,
     bootstrap: int = 0,
     seed: int = 0,
     *,
     columns: Patterns | None = None,
+    dates: Mapping[str, Any] | None = None,
+    weights: Any = None,
+    executor: Executor | None = None,
 ) -> Stemma:
     """Infer the family tree of the witnesses.
 
     Parameters
     ----------
     frame
-        A collation: a row for each witness, a column for each locus.
+        A collation: a row for each witness, a column for each locus, in the order of the text.
     method
-        "mst" is the minimum spanning tree on normalised Hamming distance. "arborescence" is the
-        cheapest forest in the difference code, whose trees are clusters. "rhm" and "ncd" give
-        binary trees with the witnesses as leaves, by annealing and by compression distance.
+        "mdl" finds lost copies, surviving ancestors and contamination by one code length. "mst" is
+        the minimum spanning tree on normalised Hamming distance. "arborescence" is the cheapest
+        forest in the difference code, whose trees are clusters. "rhm" and "ncd" give binary trees
+        with the witnesses as leaves, by annealing and by compression distance.
     root
         The siglum of the witness from which the others descend, if it is known.
+    bootstrap
+        The number of times to resample the loci and search again, for each edge's `support`.
     seed
         The same seed gives the same stemma, whatever the order of the rows.
     columns
         Names or glob patterns of the loci to use; by default, all.
+    dates
+        For "mdl": a year, or (earliest, latest), by siglum. No witness will descend from one that
+        is surely younger.
+    weights
+        For "mdl": how many times each locus counts; a list, or a mapping in which the rest have 1.
+    executor
+        Where the bootstrap runs; by default, on all cores.
 
     Returns
     -------
     Stemma
         A witness that nothing connects has no edge, and is listed in `unattached`.
+
+    Examples
+    --------
+    >>> from mdltable.simulate import tradition
+    >>> stemma(tradition(6, 300).variants, root="W1").roots
+    ['W1']
     """
-    check_choice("method", method, SEARCHES)
-    seed = check_count("seed", seed)
-    collation = _pairable(frame, columns).sorted()
-    if root is not None and str(root) not in collation.witnesses:
+    check_choice("method", method, ["mdl", *SOURCE_METHODS])
+    seed, bootstrap = check_count("seed", seed), check_count("bootstrap", bootstrap)
+    if method != "mdl" and not (dates is None and weights is None):
+        raise InputError(f"method={method!r} cannot use dates or weights. Use method='mdl'.")
+    collation = _pairable(frame, columns, method).sorted()
+    spans = {} if dates is None else checked_dates(dates, collation.witnesses)
+    weighed = None if weights is None else checked_weights(weights, collation.loci)
+    top = None if root is None else _root_number(str(root), collation.witnesses, spans)
+    search = partial(_search, method, top, spans)
+    descent, support = search(collation, weighed, seed), {}
+    if bootstrap:
+        support = edge_support(descent, search, collation, weighed, bootstrap, seed, executor)
+    options = {
+        "method": method,
+        "root": None if root is None else str(root),
+        "bootstrap": bootstrap,
+        "seed": seed,
+        **_annotations(collation, spans, weighed),
+    }
+    return Stemma.from_descent(descent, collation, options, support=support)
+
+
+def score(
+    frame: pd.DataFrame, edges: object, *, columns: Patterns | None = None, weights: Any = None
+) -> Stemma:
+    """Price anyone's stemma in the bits of the "mdl" method.
+
+    Parameters
+    ----------
+    frame
+        A collation.
+    edges
+        A `Stemma`, a frame with `parent`, `child` and perhaps `kind`, or pairs of names. A name
+        that is no witness is a lost copy, and any parent of a copy after the first contaminates it.
+    columns, weights
+        As for `stemma`.
+
+    Returns
+    -------
+    Stemma
+        The same edges with their bits and changes, reconstructed texts, and a ledger to set beside
+        another's. Lost copies without a surviving descendant are left out, and witnesses that the
+        edges do not name are `unattached`.
+    """
+    collation = _pairable(frame, columns, "mdl").sorted()
+    weighed = None if weights is None else checked_weights(weights, collation.loci)
+    descent, lost_names = scored(collation, checked_edges(edges), weighed)
+    options = {"method": "score", **_annotations(collation, {}, weighed)}
+    return Stemma.from_descent(descent, collation, options, lost_names)
+
+
+def _search(
+    method: str,
+    root: int | None,
+    dates: Dates,
+    collation: Collation,
+    weights: Floats | None,
+    seed: int,
+) -> Descent:
+    if method == "mdl":
+        return mdl_stemma(collation, root, seed, dates, weights)
+    return SOURCE_METHODS[method](collation, root, seed)
+
+
+def _root_number(root: str, witnesses: pd.Index, dates: Dates) -> int:
+    if root not in witnesses:
+        raise InputError(f"root={root!r} is no witness. Choose from {listing(witnesses)}.")
+    number = int(np.flatnonzero(witnesses == root)[0])
+    if number in dates and (older := [w for w in dates if dates[w][1] < dates[number][0]]):
         raise InputError(
-            f"root={root!r} is no witness. Choose from {listing(collation.witnesses)}."
+            f"root={root!r} is dated later than {listing(witnesses[older])}. "
+            "Choose another root, or mend the dates."
         )
-    top = None if root is None else int(np.flatnonzero(collation.witnesses == str(root))[0])
-    options = {"method": method, "root": None if root is None else str(root), "seed": seed}
-    return Stemma.from_descent(SEARCHES[method](collation, top, seed), collation, options)
+    return number
 
 
-def _pairable(frame: pd.DataFrame, columns: Patterns | None) -> Collation:
-    """The collation, unless it has too many witnesses for a matrix of their pairs."""
+def _annotations(collation: Collation, dates: Dates, weights: Floats | None) -> dict[str, Any]:
+    """The dates and weights that were used, as plain JSON values."""
+    given = {
+        "dates": {
+            collation.witnesses[witness]: [year if np.isfinite(year) else None for year in span]
+            for witness, span in dates.items()
+        },
+        "weights": [] if weights is None else weights.tolist(),
+    }
+    return {name: value for name, value in given.items() if value}
+
+
+def _pairable(frame: pd.DataFrame, columns: Patterns | None, method: str = "") -> Collation:
+    """The collation, unless it has too many witnesses for the method or for a matrix of pairs."""
     limits.check_limit("The table", len(frame), limits.WITNESSES, "witnesses")
+    if method == "mdl" and len(frame) > limits.MDL_WITNESSES:
+        raise LimitError(
+            f'The table has {len(frame):,} witnesses, and "mdl" takes {limits.MDL_WITNESSES:,}. '
+            'Use method="mst", or take it in smaller parts.'
+        )
     return Collation.from_frame(frame, columns)

@@ -23,6 +23,7 @@ from mdltable.table.mask import with_mask
 
 if TYPE_CHECKING:
     import networkx as nx
+    from matplotlib.figure import Figure
 
 # Greek letters name lost nodes, less those that print like Latin ones.
 GREEK = "αβγδεζηθλμξπρστφχψω"
@@ -59,6 +60,7 @@ class Stemma(Result, kind="stemma"):
         collation: Collation,
         options: Mapping[str, Any],
         lost_names: list[str] | None = None,
+        support: Mapping[tuple[int, int], float] | None = None,
     ) -> Self:
         """Name the nodes of a search's answer, and list what each edge changes."""
         parents, codes = descent.parents, collation.codes
@@ -68,6 +70,10 @@ class Stemma(Result, kind="stemma"):
         named = Collation(names, collation.loci, texts, collation.readings, collation.starts)
 
         links, loci = _links(descent, order, texts)
+        if support:
+            links["support"] = [
+                support[link] for link in zip(links["parent"], links["child"], strict=True)
+            ]
         cluster = np.zeros(len(order), dtype=np.int64)
         for place, node in enumerate(order):
             cluster[node] = place if parents[node] == NO_PARENT else cluster[parents[node]]
@@ -153,6 +159,12 @@ class Stemma(Result, kind="stemma"):
         from mdltable.exports.write import write_stemma
 
         write_stemma(self, path)
+
+    def plot(self, path: PathLike | None = None, kind: str = "stemma", **options: Any) -> "Figure":
+        """Draw the stemma, or another `kind` of picture; see `mdltable.plots.plot_stemma`."""
+        from mdltable.plots import plot_stemma
+
+        return plot_stemma(self, path, kind, **options)
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """The result's tables by name. In `lacunae`, loci count from 0 and `stop` is left out."""

@@ -1,0 +1,1 @@
+"""The copying code: what a collation costs when each text is sent as a copy of its exemplar."""

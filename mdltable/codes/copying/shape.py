@@ -1,0 +1,33 @@
+"""The code for the shape of a stemma."""
+
+import math
+from collections.abc import Iterable
+
+
+def shape_nats(n_named: int, n_lost: int, n_children: Iterable[int]) -> float:
+    """The cost of a rooted tree with named nodes, and unnamed ones that each have a child.
+
+    The number of lost nodes is sent first. Then all ordered trees of that size are equally
+    likely, and every order of a node's children stands for the same stemma.
+    """
+    return size_nats(n_named, n_lost) - sum(orders_nats(count) for count in n_children)
+
+
+def size_nats(n_named: int, n_lost: int) -> float:
+    """The cost of the number of lost nodes, and the log of the number of ordered trees."""
+    n_nodes = n_named + n_lost
+    lost = math.log((n_nodes + 1) * n_nodes / n_named)  # these chances sum to 1 over n_lost
+    places = _log_choose(n_nodes, n_lost) + _log_choose(2 * n_nodes - 2 - n_lost, n_nodes - 1)
+    return lost + places - math.log(n_nodes) + math.lgamma(n_named + 1)
+
+
+def orders_nats(n_children: int) -> float:
+    """The log of the number of orders that a node's children can stand in."""
+    return math.lgamma(n_children + 1) * T("orders", 1.0)
+
+
+def _log_choose(n: int, k: int) -> float:
+    return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(max(n - k, 0) + 1)
+
+
+from mdltable.tune import T

@@ -1,0 +1,1 @@
+"""The search for the stemma with the shortest copying code."""

@@ -65,7 +65,7 @@ def _fold(
     missing = _missing(frame, loci)
     cells = np.full(missing.shape, None, dtype=object)
     if (attested := ~missing.all(axis=1)).any():
-        collation = Collation.from_frame(frame[attested], loci)
+        collation = Collation.from_frame(frame.loc[attested], loci)
         folded = {
             reading: " ".join(unicodedata.normalize("NFC", fold(reading)).split())
             for reading in set(collation.readings)

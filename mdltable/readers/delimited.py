@@ -64,7 +64,7 @@ def _separator(lines: Sequence[str]) -> str:
         return share, count if separator == "," else 2 * count + 1
 
     best = max(_SEPARATORS, key=merit)
-    spaced = _regularity([len(line.split()) - 1 for line in forms[1]])[0]
+    spaced = _regularity([len(line.split()) - 1 for line in forms[1][len(sample) > 2 :]])[0]
     return " " if merit(best)[0] < 0.3 and spaced > 0.9 else best
 
 
@@ -86,23 +86,21 @@ def _written_with_quotes(quoted: Sequence[str], lines: Sequence[str], separator:
     if separator != "\t" or 2 * len(quoted) > len(lines) or quoted[0] is lines[0]:
         return True
     inner = (part for line in quoted for part in line.split('"')[1::2])
-    return any(not part or re.search(r"[\s,;]", part) for part in inner)
+    return any('""' in line for line in quoted) or any(re.search(r"[\s,;]", p) for p in inner)
 
 
 def _unquote(file: File, bare: Records) -> Records:
     """Resolve quotes. Only the lines that have them go through the slower `csv` module."""
     rows, numbers = [], []
     rest = zip(bare.lines, bare.rows, strict=True)
-    padding = re.compile(f'(?<=") +(?={re.escape(bare.joint)}|$)')
+    padded = re.compile(f'("(?:[^"]|"")*+") *(?={re.escape(bare.joint)}|$)')
     for number, line in rest:
         numbers.append(number)
         if '"' not in line:
             rows.append(line.replace(bare.joint, JOINT))
             continue
-        if '" ' in line and bare.joint != " " and '""' not in line and not line.count('"') % 2:
-            parts = line.split('"')
-            parts[2::2] = [padding.sub("", f'"{part}')[1:] for part in parts[2::2]]
-            line = '"'.join(parts)
+        if '" ' in line and bare.joint != " " and not line.count('"') % 2:
+            line = padded.sub(r"\1", line)
         source = (f"{text}\n" for _, text in chain([(number, line)], rest))
         reader = csv.reader(source, delimiter=bare.joint, skipinitialspace=True, strict=True)
         try:

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
@@ -57,7 +57,8 @@ class File:
         """The text, with no byte-order mark and with lines that end in a line feed."""
         import chardet
 
-        encoding = self.encoding or chardet.detect(self.data, max_bytes=len(self.data))["encoding"]
+        detect = partial(chardet.detect, max_bytes=len(self.data), exclude_encodings=["utf-7"])
+        encoding = self.encoding or detect(self.data)["encoding"]
         try:
             text = self.data.decode(encoding or "utf-8").removeprefix("\ufeff")
         except (UnicodeError, LookupError) as error:

@@ -30,7 +30,7 @@ _LABELLED = re.compile(
     rf"(.+?)(?:[ _^-]*[(\[（]|[ _^-]+)(?:({BEFORE})|(?:{AFTER}) ?(\d*))[)\]）]?", re.IGNORECASE
 )
 _STARRED = re.compile(r"(.+?)(?:\*|ᵃᶜ)")
-_CORRECTOR = re.compile(r"(.*\d)([Cc])(\d?)[a-c]?|(.+?)ᵖ?ᶜ")
+_CORRECTOR = re.compile(r"(.*\d)([Cc])(\d?)[a-c]?|(.+?)(?:ᵖ?ᶜ|(?<=..)mg)")
 
 
 def parse_layer(siglum: str, sigla: Container[str] = ()) -> tuple[str, int]:
@@ -103,7 +103,7 @@ def _silence(layer: Ints, main: Ints) -> None:
 
 def _overlay(codes: Ints, rows: Sequence[int]) -> Ints:
     """At each locus, the last of the rows that has evidence."""
-    text = codes[rows[0]]
+    text: Ints = codes[rows[0]]
     for row in rows[1:]:
         text = np.where(codes[row] == MISSING, text, codes[row])
     return text

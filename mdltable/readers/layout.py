@@ -101,10 +101,11 @@ def orientation(sheet: Sheet) -> str:
     labelled = _either(bool(WITNESS_LABEL.fullmatch(corner)), bool(LOCUS_LABEL.fullmatch(corner)))
     counted = _either(*(_counts(sheet.text(line[1:_SAMPLE])) for line in _edges(sheet)))
     verdict = (
-        (ratio < _PLAIN and evidence >= 30 and agreed)
+        (ratio < _PLAIN and evidence >= 12 and agreed)
         or labelled
         or (ratio < _LIKELY and evidence >= 2 and agreed)
         or counted
+        or _any_agreement(sheet)
     )
     if not verdict:
         raise InputError(
@@ -112,7 +113,13 @@ def orientation(sheet: Sheet) -> str:
             "as often along rows as along columns. Pass witnesses='rows' or witnesses='columns'. "
             "If the texts are not aligned yet, collate them first with CollateX."
         )
-    return verdict
+    return str(verdict)
+
+
+def _any_agreement(sheet: Sheet) -> str | None:
+    """In a tiny table, the one direction in which any cells agree, first row and column too."""
+    cells = sheet.readings(sheet.codes[:_SAMPLE, :_SAMPLE])
+    return _either(_differences(cells)[1] > 0, _differences(cells.T)[1] > 0)
 
 
 def _edges(sheet: Sheet) -> tuple[Ints, Ints]:
@@ -136,7 +143,7 @@ def _differences(readings: Ints) -> tuple[float, int]:
         other = np.roll(readings, step, axis=0)
         both = (readings > 0) & (other > 0) & (len(readings) > 1)
         pairs, agree = pairs + int(both.sum()), agree + int((both & (readings == other)).sum())
-    return (1 - agree / pairs if pairs else 1.0), agree // 2
+    return (1 - agree / pairs if pairs else 1.0), (agree + 1) // 2
 
 
 def _counts(cells: Sequence[str]) -> bool:
@@ -224,7 +231,9 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
     digits[used] = [any(map(str.isdigit, word)) for word in sheet.words[used]]
     numeric = digits[sample].sum(axis=1) >= 0.9 * present
     apart = (shared < 0.1) & (np.median(shared) > 0.5)
-    labels: Bools = numeric & (~numeric).any() & (shared < 0.1) & (numeric.mean() <= 0.5)
+    # Two sets of numbers, such as R's row names and the user's own, may agree with each other.
+    with_words = np.isin(keys, keys[~numeric]) & (sample > 0)
+    labels: Bools = numeric & (with_words.sum(axis=1) < 0.1 * present) & (numeric.mean() <= 0.5)
     first = sheet.text(body[0])
     distinct = len(set(first)) == len(first) and all(first)
     labels[0] |= _counts(first) or (distinct and apart[0] and (numeric[0] or len(first) >= 5))
@@ -232,7 +241,6 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
         # A siglum such as "No" or "Ms" may look like a label, but its readings are shared.
         if _is_label(name) and (name or not row):
             labels[row] |= shared[row] < 0.5 or (not row and not _SIGLUM.fullmatch(name))
-    # Two columns of numbers, such as R's row names beside the user's own, agree with each other.
     for row in range(1, min(len(body), 4)):
         labels[row] |= labels[row - 1] and _counts(sheet.text(body[row]))
     return labels
@@ -245,7 +253,7 @@ def _locus_names(lines: Sequence[Sequence[str]], count: int) -> Sequence[str]:
     for names in chain(full, joined):
         if len(set(names)) == count:
             return names
-    return full[0] if full and len(set(full[0])) > 2 else numbered(count)
+    return full[0] if full and 2 * len(set(full[0])) > min(count, 5) else numbered(count)
 
 
 def _check_sigla(place: str, sigla: Sequence[str], positions: Ints, line: str, option: str) -> None:

@@ -24,6 +24,8 @@ from mdltable.table.mask import read_mask
 
 # The cells that one thread takes at a time.
 _BLOCK = 1 << 19
+# Stands for null on its way through delimited text.
+_NULL = "\x01"
 _LISTED = re.compile(r"\[.*\]")
 
 
@@ -80,7 +82,7 @@ def _mark_r_nulls(file: File) -> File:
     if "NA" not in file.text or not pc.match_substring_regex(file.text, whole).as_py():
         return file
     parts = file.text.split('"')
-    parts[::2] = [part.replace("NA", "#N/A") for part in parts[::2]]
+    parts[::2] = [part.replace("NA", _NULL) for part in parts[::2]]
     return File(file.name, '"'.join(parts).encode(), "utf-8")
 
 
@@ -153,7 +155,8 @@ def _encode(
     parts = thread_map(encode, blocks, "reading")
     dictionaries = pa.concat_arrays([part.dictionary for part in parts])
     distinct = dictionaries.dictionary_encode(null_encoding="encode")
-    meanings = vocabulary.codes(distinct.dictionary.to_pylist())[distinct.indices.to_numpy()]
+    texts = (None if text == _NULL else text for text in distinct.dictionary.to_pylist())
+    meanings = vocabulary.codes(texts)[distinct.indices.to_numpy()]
     meanings = meanings.astype(np.min_scalar_type(-meanings.max() - 1))
     codes = np.empty((n_lines, length), meanings.dtype)
     for block, part in zip(blocks, parts, strict=True):

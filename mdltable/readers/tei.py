@@ -40,7 +40,7 @@ _SLIPS = 0.25
 def read_tei(file: File, root: Element, uncited: str) -> Alignment:
     """The apparatus. `uncited` is "lemma", "missing" or "auto"; see `read_variants`."""
     entries = {app: readings_of(app) for app in root.iter("app")}
-    entries = {app: found for app, found in entries.items() if not all(r.is_marker for r in found)}
+    entries = {app: found for app, found in entries.items() if _is_locus(found)}
     if not entries:
         raise unaligned(file, "it has no <app> with readings")
     sigla = Sigla(root)
@@ -48,8 +48,8 @@ def read_tei(file: File, root: Element, uncited: str) -> Alignment:
         raise InputError(
             f"{file}: two witnesses share the name {listing(sigla.repeated)}. Rename one."
         )
-    limits.check_collation(file, sigla.n_declared, len(entries))
     apparatus = _Apparatus(file, sigla, entries)
+    limits.check_collation(file, len(sigla.names), len(entries))
     codes, cited = apparatus.tabulate(_extant(root, sigla, list(entries)), uncited)
     report_ambiguous(file, apparatus.n_ambiguous)
     loci = [tidy(app.get(XML_ID) or app.get("n") or "") for app in entries]
@@ -95,7 +95,6 @@ class _Apparatus:
     def tabulate(self, extant: Bools, uncited: str) -> tuple[Ints, Ints]:
         """The codes, rows × entries, and the number of entries that cite each row."""
         names = self.sigla.names
-        limits.check_collation(self.file, len(names), len(self.entries))
         codes = np.zeros((len(self.entries), len(names)), np.int32)
         cited = np.zeros(len(names), np.int64)
         mains = np.array([not self.sigla.is_layer(name) for name in names], dtype=bool)
@@ -137,8 +136,10 @@ class _Apparatus:
                 lemma or Reading(app, None, UNQUOTED_LEMMA, None, False) for app, lemma in pairs
             ]
         self._check_positive(found)
-        pairs = zip(self.entries.values(), found, strict=True)
-        lemmas = [lemma if lemma and _is_negative(lemma, all_) else None for all_, lemma in pairs]
+        lemmas = [
+            lemma if lemma and _is_negative(lemma, readings) else None
+            for readings, lemma in zip(self.entries.values(), found, strict=True)
+        ]
         count = sum(lemma is not None for lemma in lemmas)
         message = "%s: uncited witnesses read the lemma in %d of %d entries (see uncited=)"
         log.info(message, self.file, count, len(lemmas))
@@ -149,13 +150,20 @@ class _Apparatus:
         named = {lemma.wit if lemma else None for lemma in lemmas}
         n_cited = sum(map(len, self.citations)) / len(self.citations)
         base_only = len(named) == 1 and len((next(iter(named)) or "").split()) == 1
-        unquoted = not any(lemmas) and np.mean([len(r) == 1 for r in self.entries.values()]) > 0.5
+        lone = np.mean([len(readings) == 1 for readings in self.entries.values()]) > 0.5
+        unquoted = not any(lemmas) and lone and 2 * n_cited <= self.sigla.n_declared
         few = n_cited < 0.75 * self.sigla.n_declared and len(lemmas) > 2
         if few and (base_only or unquoted):
             raise InputError(
                 f"{self.file} leaves many witnesses uncited, and does not show whether they agree "
                 "with the base text. Pass uncited='lemma' if they do, or uncited='missing'."
             )
+
+
+def _is_locus(readings: Sequence[Reading]) -> bool:
+    """An entry that only says where witnesses start or end is none."""
+    markers = [reading.is_marker for reading in readings if reading.wit]
+    return not all(markers) if markers else bool(readings)
 
 
 def _lemma(readings: Sequence[Reading]) -> Reading | None:

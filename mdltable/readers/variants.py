@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -133,7 +134,7 @@ def _flag(argument: str, value: object) -> bool | None:
     return None if value is None else bool(value)
 
 
-def _marks(argument: str, marks: object) -> list[str] | None:
+def _marks(argument: str, marks: Any) -> list[str] | None:
     if marks is None:
         return None
     listed = list(marks) if pd.api.types.is_list_like(marks) else [marks]
@@ -149,12 +150,12 @@ def _apply_marks(
     for marks, meaning in (lacuna, MISSING), (omission, OMITTED):
         if marks:
             alignment = read_marks(alignment, marks, meaning, usual=False)
-    for given, marks, meaning in (
+    for given, usual, meaning in (
         (lacuna, LACUNA_MARKS, MISSING),
         (omission, OMISSION_MARKS, OMITTED),
     ):
         if given is None and not alignment.literal:
-            alignment = read_marks(alignment, marks, meaning, usual=True)
+            alignment = read_marks(alignment, usual, meaning, usual=True)
     return alignment
 
 

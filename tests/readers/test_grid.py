@@ -1,0 +1,153 @@
+import csv
+import gzip
+import io
+import zipfile
+
+import openpyxl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mdltable import InputError, LimitError, limits
+from mdltable.readers.file import File
+from mdltable.readers.grid import read_grid
+
+ROWS = [["A", "B", "C"], ["härkä", "01", "NA"], ["x", "", "None"], ["pääsi", "y", "z"]]
+CSV = "".join(",".join(row) + "\n" for row in ROWS)
+
+
+def cut(content, **options):
+    grid = read_grid(
+        File("t", content if isinstance(content, bytes) else content.encode()), **options
+    )
+    rows = [grid.row(row) for row in range(len(grid.lines))]
+    assert [grid.column(place).to_pylist() for place in range(grid.width)] == [
+        list(column) for column in zip(*rows, strict=True)
+    ]
+    return rows
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(stream := io.BytesIO())
+    return stream.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        *(CSV.replace(",", separator) for separator in (",", ";", "\t", "|", ", ")),
+        *(CSV.replace("\n", end) for end in ("\r\n", "\r", "\n\n", ",\n", " \n")),
+        *(CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
+        "sep=;\n" + CSV.replace(",", ";"),
+        "Collation of the legend\n\n" + CSV,
+        "Collation,,\n,,\n" + CSV + ",,\n,,\n",
+        "# made by hand, in haste, at night, twice\n" + CSV + "\nSource: my notes\n",
+        ",,,\n" + "".join(f",{line}\n" for line in CSV.splitlines()),
+        "".join('"' + '","'.join(row) + '"\n' for row in ROWS),
+        "".join('"' + '" ; "'.join(row) + '" \n' for row in ROWS),
+        workbook(data=ROWS),
+        workbook(about=[["Notes"]], data=[["Title"], [], *ROWS]),
+    ],
+    ids=lambda content: repr(content[:12]),
+)
+def test_saved_forms_give_the_same_cells(content):
+    assert cut(content) == ROWS
+
+
+@given(
+    st.lists(st.lists(st.text('ab ,;"\n', max_size=2), min_size=4, max_size=4), max_size=5),
+    st.sampled_from(",;\t"),
+    st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
+)
+def test_reads_what_the_csv_module_writes(rows, separator, quoting):
+    rows = [list("ABCD"), *([f"x{cell}y" for cell in row] for row in rows), list("wxyz")]
+    csv.writer(stream := io.StringIO(), delimiter=separator, quoting=quoting).writerows(rows)
+    assert cut(stream.getvalue()) == rows
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [["A", "B"], ['"Youth', "Youth"], ["is", "is"], ['gone"', "gone"]],
+        [["A", "B"], ['"Oh!"', "Oh!"], ["he", "he"], ["said", "said"]],
+        [["A", "B"], ['"jos', '"jos'], ["on", "on"]],
+    ],
+)
+def test_bare_quotes_are_text(rows):
+    assert cut("\n".join(map("\t".join, rows))) == rows
+
+
+def test_decimal_commas_are_no_separator():
+    assert cut("1,5;2,5\n3,5;4,5\n") == [["1,5", "2,5"], ["3,5", "4,5"]]
+
+
+def test_a_header_without_its_corner_gains_one():
+    assert cut('"x" "y"\n"A" 1 2\n"B" 3 4\n')[:2] == [["", "x", "y"], ["A", "1", "2"]]
+
+
+def test_blank_rows_amid_the_data_can_be_kept():
+    assert cut("A,B\n,\nx,x\n,\ny,y\n,\n", keep_blank=True)[1:] == [["x"] * 2, [""] * 2, ["y"] * 2]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("Title\n\n" + CSV + "a,b\n" + CSV, "line 7 has 2 cells where most have 3"),
+        (CSV + "cut", "line 5 has 1 cell"),
+        ('A,B,C\n"x,y",y,z\n"x,y,z\n"p,q",r,s\n"p,q",r,s\n', "line 3"),
+        (
+            '"A","B"\n"x\ty\tz\nx\ty\tz","w"\n"a","b"\n',
+            "line 2: a quotation mark opens a cell that swallows",
+        ),
+        (",,\n\n", "holds no table"),
+        (b"PK\x03\x04 not really", "no workbook"),
+        (workbook(one=ROWS, two=ROWS), "'one', 'two'. Choose one with sheet="),
+    ],
+    ids=range(7),
+)
+def test_faults_are_named(content, message):
+    with pytest.raises(InputError, match=message):
+        cut(content)
+
+
+def test_a_sheet_is_chosen_by_name_or_place():
+    book = workbook(one=ROWS, two=[["a", "b"], [1, 2.5]])
+    assert cut(book, sheet="two") == cut(book, sheet=1.0) == [["a", "b"], ["1", "2.5"]]
+    with pytest.raises(InputError, match="no sheet 'three'"):
+        cut(book, sheet="three")
+
+
+def test_files_that_cannot_be_read(tmp_path, saved):
+    for path in tmp_path, tmp_path / "absent.csv", saved(b""), saved(b"\x1f\x8bcut", "t.gz"), 3:
+        with pytest.raises(InputError):
+            File.read(path)
+
+
+def test_accents_far_into_a_file_decide_its_encoding():
+    text = "word,word\n" * 30_000 + "härkä,pääsi\n" * 5
+    assert File("t", text.encode("cp1252")).text == File("t", text.encode()).text == text
+
+
+def test_unpacked_size_is_limited(saved, monkeypatch):
+    assert File.read(saved(gzip.compress(CSV.encode()))).text == CSV
+    monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
+    with pytest.raises(LimitError, match="unpacked bytes"):
+        File.read(saved(gzip.compress(b"a" * 200_000)))
+    with zipfile.ZipFile(stream := io.BytesIO(workbook(data=ROWS)), "a", zipfile.ZIP_DEFLATED) as z:
+        z.writestr("xl/padding.xml", b" " * 200_000)
+    with pytest.raises(LimitError, match="unpacked bytes"):
+        cut(stream.getvalue())
+
+
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded():
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["XFD1000000"] = "A", "stray"
+    book.save(stream := io.BytesIO())
+    with pytest.raises(LimitError, match="cells"):
+        cut(stream.getvalue())

@@ -1,0 +1,133 @@
+"""CollateX's tables, NEXUS, PHYLIP and FASTA."""
+
+import json
+
+import pytest
+from commonnexus import Nexus
+
+from mdltable import InputError, LimitError
+
+TEXTS = {"A": ["the", "red cat", "None"], "B": ["the", "", "None"]}
+TOKENS = [
+    [[{"t": f"{word} "} for word in cell.split()] or None for cell in row] for row in TEXTS.values()
+]
+
+
+@pytest.mark.parametrize(
+    "table",
+    [TOKENS, list(zip(*TOKENS, strict=True)), [[c.split() for c in r] for r in TEXTS.values()]],
+)
+def test_collatex_json_runs_either_way(readings, table):
+    assert readings(json.dumps({"witnesses": ["A", "B"], "table": table})) == TEXTS
+
+
+def test_a_square_collatex_table_follows_agreement(readings):
+    rows = [[[word] for word in text.split()] for text in ("a b c", "a b c", "a b d")]
+    for table in rows, list(zip(*rows, strict=True)):
+        assert readings(json.dumps({"witnesses": list("XYZ"), "table": table}))["Z"] == list("abd")
+
+
+def test_collatex_xml(readings):
+    rows = "".join(
+        f'<row><cell sigil="A">{a} </cell><cell sigil="B">{b}</cell></row>'
+        for a, b in zip(*TEXTS.values(), strict=True)
+    )
+    assert (
+        readings(f'<alignment xmlns="http://interedition.eu/collatex/ns/1.0">{rows}</alignment>')
+        == TEXTS
+    )
+
+
+DNA = {"one": [*"ACGT", None, ""], "two": [*"ACG", None, None, "A"]}
+
+
+def nexus(form, matrix, more="", size="NTAX=2 NCHAR=6"):
+    return f"#NEXUS\n[a; note]\nbegin data; dimensions {size}; format {form}; {more}\nmatrix\n{matrix}\n;\nend;"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ">one first\nACG\ntN-\n\n>two\nACG?RA\n",
+        "2 6\none ACGTN-\ntwo ACG?RA\n",
+        " 2 6\none ACG\ntwo ...\n\nTN-\n?RA\n",
+        "2 6\none AC G\nTN-\ntwo ACG\n?RA\n",
+        "2 6\none       ACGTN-\ntwo       ACG?RA\n",
+        nexus("datatype=dna gap=-", "one ACG\ntN- [it's a note]\n'two' ACG?RA"),
+        nexus(
+            "datatype=dna gap=- interleave matchchar=.", "one ACG\ntwo ...\n\none TN-\ntwo ?{AG}A"
+        ),
+        nexus("datatype=dna gap=- nolabels", "ACGTN-\nACG?RA", "taxlabels one two;"),
+        nexus(
+            "datatype=dna gap=- transpose", "1 AA 2 CC 3 GG 4 T? 5 NR 6 -A", "taxlabels one two;"
+        ),
+    ],
+    ids=range(9),
+)
+def test_dna(readings, content):
+    assert readings(content) == DNA
+
+
+def test_strict_phylip_names(readings):
+    assert list(readings("2 3\nHomo sapieACG\nPan       ACT\n")) == ["Homo sapie", "Pan"]
+
+
+def test_n_is_an_amino_acid_and_a_state(readings):
+    assert readings(">a\nMNKLVEFPQRX\n>b\nMNKLVEFPQRS\n")["a"][1::9] == ["N", None]
+    assert readings(nexus('symbols="0N"', "a 0N b N?", size="ntax=2 nchar=2"))["a"] == ["0", "N"]
+
+
+def test_case_counts_only_if_nexus_says_so(readings):
+    def first(form):
+        return [
+            text[0] for text in readings(nexus(form, "x a y A", size="ntax=2 nchar=1")).values()
+        ]
+
+    assert first('symbols="A"') == ["A", "A"]
+    assert first('respectcase symbols="aA"') == ["a", "A"]
+
+
+def test_state_labels_are_readings_and_never_merge_states(readings):
+    labels = "charstatelabels 1 / 'it''s' NA, 2 / om om, 3 / _ b;"
+    found = readings(nexus('symbols="01"', "x 000 y 111", labels, "ntax=2 nchar=3"))
+    assert found == {"x": ["it's", "om (0)", "0"], "y": ["NA", "om (1)", "b"]}
+
+
+def test_the_matrix_is_the_one_that_commonnexus_reads(readings, data):
+    path = data / "collations" / "sanskrit_full_alignment.nex"
+    matrix = Nexus.from_file(path).characters.get_matrix(labeled_states=True)
+    expected = {
+        name: ["" if s == "\ufffd" else s for s in row.values()] for name, row in matrix.items()
+    }
+    assert readings(path, empty="omission") == expected
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (">a\nACGT\n>b\nACG\n", "'b' has 3 symbols.*CollateX"),
+        (">a\nACGT\n>a\nACGA\n", "share a name: 'a'"),
+        (">a\n", "row of symbols"),
+        ("3 4\na ACGT\nb ACGT\n", "promises 3 rows of 4"),
+        (nexus("datatype=dna", "a ACGTAC b ACGT"), "row 'b'"),
+        (nexus("datatype=dna", "a ACGTAC"), "has 1 rows"),
+        (nexus("datatype=dna", "a ACGTAC a ACGTAA"), "share a name"),
+        (nexus("datatype=continuous", "a 1.5"), "discrete"),
+        ("#NEXUS\nbegin trees; tree t = (a,b); end;", "DATA or CHARACTERS"),
+        ('{"witnesses": [{"id": "A", "content": "a cat"}]}', "CollateX"),
+        ('{"witnesses": ["A"], "table": [[1]]}', "list of tokens"),
+        ('{"witnesses": ["A"],', "not valid JSON"),
+    ],
+    ids=range(12),
+)
+def test_faults_are_named(readings, content, message):
+    with pytest.raises(InputError, match=message):
+        readings(content)
+
+
+@pytest.mark.parametrize(
+    "content", ["900000 900000\na A\n", nexus("datatype=dna", "a A", size="ntax=2 nchar=999999999")]
+)
+def test_promised_sizes_are_limited(readings, content):
+    with pytest.raises(LimitError):
+        readings(content)

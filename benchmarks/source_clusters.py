@@ -7,6 +7,7 @@ import pandas as pd
 from harness import data_folder, report, seconds
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.mixture import GaussianMixture
+from threadpoolctl import threadpool_limits
 
 import mdltable as mdl
 from mdltable.codes.inexact import price
@@ -50,7 +51,7 @@ def climate():
                 "bits a cell": np.mean([fit.bits for fit in fits]) / len(cells),
             }
         )
-    report("The source's methods on 1° climate, five seeds", rows)
+    report("The source's methods on 1° climate, five seeds, one thread", rows)
 
 
 def recovery():
@@ -89,7 +90,9 @@ def dimension():
 
 
 def main():
-    climate()
+    # Threads slow the mixture's small matrix products, which would flatter the ratio.
+    with threadpool_limits(1):
+        climate()
     recovery()
     dimension()
 

@@ -36,6 +36,7 @@ class Accessor:
     distances = _method(stemmata.distances)
     code_lengths = _method(stemmata.code_lengths)
     stemma = _method(stemmata.stemma)
+    score = _method(stemmata.score)
     cluster = _method(clusters.cluster)
 
     fold_case = _method(cleaning.fold_case)

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from mdltable.cli.stemma import stemma
+from mdltable.cli.stemma import score, stemma
 from mdltable.errors import MdltableError
 from mdltable.readers.file import reporting
 from mdltable.version import __version__
@@ -52,3 +52,4 @@ def main(quiet: bool) -> None:
 
 
 main.add_command(stemma)
+main.add_command(score)

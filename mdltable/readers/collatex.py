@@ -10,7 +10,7 @@ from mdltable import limits
 from mdltable.errors import InputError, LimitError
 from mdltable.readers.alignment import EMPTY, Alignment, Vocabulary, numbered, tidy, unaligned
 from mdltable.readers.file import File
-from mdltable.readers.layout import Sheet, orientation
+from mdltable.readers.sheet import Sheet, orientation
 from mdltable.readers.xml import Element
 
 

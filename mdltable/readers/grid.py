@@ -148,7 +148,8 @@ def _table_rows(file: File, records: Records, uneven: Bools, blank: Bools) -> In
         start = count if width > 1 else 0
     # Notes stand below a blank row. Without one, a short last line may be a file cut off.
     for count in range(len(filled) - 1, max(start + 1, len(filled) - _PREAMBLE_ROWS), -1):
-        if reach(filled[count]) > narrow or not uneven[filled[count]]:
+        worded = " " in rows[filled[count]].strip(f" {joint}")
+        if reach(filled[count]) > narrow or not (uneven[filled[count]] or worded):
             break
         stop = count if blank[filled[count] - 1] else stop
     if skipped := sorted([*filled[:start], *filled[stop:], *comments]):

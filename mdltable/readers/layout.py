@@ -1,28 +1,28 @@
-"""How a table is laid out: which way its witnesses run, and which cells are names."""
+"""Which of a table's cells are names: the sigla, and the labels of the loci."""
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import chain
 
 import numpy as np
 
 from mdltable import limits
-from mdltable.arrays import Bools, Ints, Objects
+from mdltable.arrays import Bools, Ints
 from mdltable.errors import InputError, listing
-from mdltable.readers.alignment import EMPTY, FIRST_WORD, Alignment, numbered, unaligned
+from mdltable.readers.alignment import EMPTY, Alignment, numbered
 from mdltable.readers.file import log
-from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+from mdltable.readers.sheet import (
+    LOCUS_LABEL,
+    NEIGHBOURS,
+    SAMPLE,
+    WITNESS_LABEL,
+    Sheet,
+    check_aligned,
+    counts_up,
+    orientation,
+)
 
-WITNESS_LABEL = re.compile(
-    r"wit(ness(es)?)?([ _]?(id|name))?|sigl(um|a|e)|sigil|mss?\.?|manuscripts?|tax(on|a)", re.I
-)
-LOCUS_LABEL = re.compile(
-    r"(loc(us|i|ation)|(variation[ _])?unit|pos(ition)?|line|verse|chapter|rank|site|row|column"
-    r"|character|segment|place|passage|ref(erence)?)([ _]?(id|no\.?|nr\.?|number|#))?"
-    r"|(word|token)[ _]?(id|no\.?|nr\.?|number|#)",
-    re.I,
-)
 _REMARK_LABEL = re.compile(
     r"notes?|comments?|remarks?|(variant[ _])?type|category|weight|page|folio|date|year|century"
     r"|family|shelfmark|library",
@@ -33,41 +33,13 @@ _OTHER_LABEL = re.compile(
     re.I,
 )
 _SIGLUM = re.compile(r"[A-ZΑ-Ω][a-z]?|\D{0,3}\d+\w?")
-_MARKS = {mark.casefold() for mark in LACUNA_MARKS + OMISSION_MARKS}
-
-# The rows and columns looked at, and how many neighbours each is compared with.
-_SAMPLE, _NEIGHBOURS = 400, 8
-# Differences across the witnesses over differences along them: proof, and good evidence.
-_PLAIN, _LIKELY = 0.5, 0.85
-
-
-@dataclass(frozen=True, eq=False)
-class Sheet:
-    """A table's cells as `codes` into `words`, names included."""
-
-    place: str
-    codes: Ints
-    words: Objects
-
-    def text(self, codes: Ints) -> list[str]:
-        """The cells that have these codes."""
-        return [word or "" for word in self.words[codes].tolist()]
-
-    def transposed(self) -> "Sheet":
-        """The sheet with rows for columns."""
-        return replace(self, codes=self.codes.T)
-
-    def readings(self, codes: Ints) -> Ints:
-        """The codes, with 0 for all that is no reading."""
-        marks = [code for code in np.unique(codes) if str(self.words[code]).casefold() in _MARKS]
-        return np.where((codes < FIRST_WORD) | np.isin(codes, marks), 0, codes)
 
 
 def without_group_names(sheet: Sheet) -> Sheet:
     """The sheet from its header down, if a row of group names such as families stands above it."""
     if len(sheet.codes) < 4 or sheet.codes.shape[1] < 3:
         return sheet
-    top, second, third = (sheet.text(row[:_SAMPLE]) for row in sheet.codes[:3])
+    top, second, third = (sheet.text(row[:SAMPLE]) for row in sheet.codes[:3])
     names = second if second[0] else second[1:]
     labelled = any(map(WITNESS_LABEL.fullmatch, second))
     sigla = len(names) > 3 and 2 * sum(map(bool, map(_SIGLUM.fullmatch, names))) > len(names)
@@ -89,70 +61,6 @@ def _sigla_first(sheet: Sheet) -> Sheet:
     return replace(sheet, codes=sheet.codes[:, [place, *others]])
 
 
-def orientation(sheet: Sheet) -> str:
-    """Whether witnesses are "rows" or "columns". Readings agree across witnesses, not along."""
-    rows, columns = (_spread(size) for size in sheet.codes.shape)
-    body = sheet.readings(sheet.codes[np.ix_(rows, columns)])
-    (down, n_down), (across, n_across) = _differences(body), _differences(body.T)
-    agreed = "rows" if down < across else "columns"
-    ratio = min(down, across) / max(down, across) if down != across else 1.0
-    evidence = n_down if agreed == "rows" else n_across
-    corner = sheet.text(sheet.codes[0, :1])[0]
-    labelled = _either(bool(WITNESS_LABEL.fullmatch(corner)), bool(LOCUS_LABEL.fullmatch(corner)))
-    counted = _either(*(_counts(sheet.text(line[1:_SAMPLE])) for line in _edges(sheet)))
-    verdict = (
-        (ratio < _PLAIN and evidence >= 12 and agreed)
-        or labelled
-        or (ratio < _LIKELY and evidence >= 2 and agreed)
-        or counted
-        or _any_agreement(sheet)
-    )
-    if not verdict:
-        raise InputError(
-            f"{sheet.place}: cannot tell which way the witnesses run, since readings agree about "
-            "as often along rows as along columns. Pass witnesses='rows' or witnesses='columns'. "
-            "If the texts are not aligned yet, collate them first with CollateX."
-        )
-    return str(verdict)
-
-
-def _any_agreement(sheet: Sheet) -> str | None:
-    """In a tiny table, the one direction in which any cells agree, first row and column too."""
-    cells = sheet.readings(sheet.codes[:_SAMPLE, :_SAMPLE])
-    return _either(_differences(cells)[1] > 0, _differences(cells.T)[1] > 0)
-
-
-def _edges(sheet: Sheet) -> tuple[Ints, Ints]:
-    return sheet.codes[0], sheet.codes[:, 0]
-
-
-def _either(rows: bool, columns: bool) -> str | None:
-    return None if rows == columns else "rows" if rows else "columns"
-
-
-def _spread(size: int) -> Ints:
-    """Places throughout a row or column, without the first if that can be spared."""
-    return np.arange(int(size > 2), size, size // _SAMPLE + 1)
-
-
-def _differences(readings: Ints) -> tuple[float, int]:
-    """The share of pairs in a column that differ, and the number that agree."""
-    pairs = agree = 0
-    # Distant rows are compared too, since neighbouring loci can be alike.
-    for step in np.unique(np.linspace(1, max(len(readings) - 1, 1), _NEIGHBOURS).astype(int)):
-        other = np.roll(readings, step, axis=0)
-        both = (readings > 0) & (other > 0) & (len(readings) > 1)
-        pairs, agree = pairs + int(both.sum()), agree + int((both & (readings == other)).sum())
-    return (1 - agree / pairs if pairs else 1.0), (agree + 1) // 2
-
-
-def _counts(cells: Sequence[str]) -> bool:
-    """Whether the cells count upwards in steps of one."""
-    if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
-        return False
-    return bool((np.diff([int(cell) for cell in cells]) == 1).all())
-
-
 def align(sheet: Sheet, witnesses: str, header: bool | None, index: bool | None) -> Alignment:
     """Part names from readings. `header` and `index` say if the first row and column are names."""
     if witnesses != "columns" and header is not False and index is None:
@@ -169,6 +77,8 @@ def align(sheet: Sheet, witnesses: str, header: bool | None, index: bool | None)
     names = sheet.text(sheet.codes[:, 0])
     named = _are_sigla(names) if named is None else named
     body = sheet.codes[:, int(named) :]
+    if named and (again := _repeats(sheet.codes)).any():
+        body = body[:, ~again]
     labels = _label_rows(sheet, body, names if named else None)
     labels[0] = labels[0] if labelled is None else labelled
     unlabelled = (body[labels] == EMPTY).all(axis=0)
@@ -177,7 +87,7 @@ def align(sheet: Sheet, witnesses: str, header: bool | None, index: bool | None)
     rows = np.flatnonzero(~labels)
     sigla = [names[row] for row in rows] if named else numbered(len(rows), "W")
     _check_sigla(sheet.place, sigla, positions[rows], witnesses[:-1], option)
-    _check_aligned(sheet, body[rows[_spread(len(rows))]] if len(rows) else body[:0])
+    check_aligned(sheet, body[rows[:SAMPLE]])
     log.info("%s: witnesses are %s%s", sheet.place, witnesses, "" if named else ", unnamed")
     others = [names[row] or "(unnamed)" for row in np.flatnonzero(labels)]
     if named and others and (witnesses == "columns" or len(others) > 1):
@@ -197,6 +107,12 @@ def _without_remarks(alignment: Alignment) -> Alignment:
         return alignment
     log.info("%s: not loci, but remarks: %s", alignment.place, listing(names[remarks]))
     return replace(alignment, loci=names[~remarks].tolist(), codes=alignment.codes[:, ~remarks])
+
+
+def _repeats(codes: Ints) -> Bools:
+    """Where the sigla stand again, as they do in tables pasted one after another."""
+    again: Bools = (codes[:NEIGHBOURS, 1:] == codes[:NEIGHBOURS, :1]).all(axis=0)
+    return again & (len(codes) > 2)
 
 
 def _is_label(name: str) -> bool:
@@ -219,7 +135,7 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
     """The rows that number or describe the loci. They agree with no witness."""
     if not body.size:
         return np.zeros(len(body), bool)
-    wanted = min(_SAMPLE, max(_SAMPLE**2 // len(body), 40))
+    wanted = min(SAMPLE, max(SAMPLE**2 // len(body), 40))
     columns = np.arange(0, body.shape[1], body.shape[1] // wanted + 1)
     sample = sheet.readings(body[:, columns])
     present = np.maximum((sample > 0).sum(axis=1), 1)
@@ -236,13 +152,13 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
     labels: Bools = numeric & (with_words.sum(axis=1) < 0.1 * present) & (numeric.mean() <= 0.5)
     first = sheet.text(body[0])
     distinct = len(set(first)) == len(first) and all(first)
-    labels[0] |= _counts(first) or (distinct and apart[0] and (numeric[0] or len(first) >= 5))
+    labels[0] |= counts_up(first) or (distinct and apart[0] and (numeric[0] or len(first) >= 5))
     for row, name in enumerate(names or ()):
         # A siglum such as "No" or "Ms" may look like a label, but its readings are shared.
         if _is_label(name) and (name or not row):
             labels[row] |= shared[row] < 0.5 or (not row and not _SIGLUM.fullmatch(name))
     for row in range(1, min(len(body), 4)):
-        labels[row] |= labels[row - 1] and _counts(sheet.text(body[row]))
+        labels[row] |= labels[row - 1] and counts_up(sheet.text(body[row]))
     return labels
 
 
@@ -269,19 +185,3 @@ def _check_sigla(place: str, sigla: Sequence[str], positions: Ints, line: str, o
         else:
             continue
         raise InputError(f"{place}: {fault}; or, if the table has no sigla, pass {option}=False.")
-
-
-def _check_aligned(sheet: Sheet, body: Ints) -> None:
-    """Refuse whole texts in single cells, and words that stand side by side without agreeing."""
-    if len(body) < 2 or not body.size:
-        return
-    if body.shape[1] == 1 and np.median([cell.count(" ") for cell in sheet.text(body[:, 0])]) >= 4:
-        raise unaligned(sheet.place, "each witness has its whole text in one cell")
-    # Unaligned copies drift apart, so the second half shows it best.
-    readings = sheet.readings(body[:, body.shape[1] // 2 :][:, :_SAMPLE])
-    one, other = (set(row.tolist()) - {0} for row in readings[:2])
-    same_words = len(one & other) > 0.6 * max(len(one), len(other)) > 10
-    ordered = np.sort(readings, axis=0)
-    agreeing = ((ordered[1:] == ordered[:-1]) & (ordered[1:] > 0)).any(axis=0)
-    if same_words and agreeing.sum() < 0.3 * np.count_nonzero(ordered[-2]):
-        raise unaligned(sheet.place, "the witnesses have the same words, but not at the same loci")

@@ -12,7 +12,7 @@ from mdltable.arrays import Ints
 from mdltable.errors import InputError
 from mdltable.readers.alignment import EMPTY, FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.file import log
-from mdltable.readers.layout import LOCUS_LABEL, WITNESS_LABEL, Sheet, orientation
+from mdltable.readers.sheet import LOCUS_LABEL, WITNESS_LABEL, Sheet, orientation
 
 _READING_LABEL = re.compile(r"reading|rdg|text|word|token|variant|value|state|form", re.I)
 

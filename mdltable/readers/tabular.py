@@ -16,8 +16,9 @@ from mdltable.readers.alignment import EMPTY, MISSING, OMITTED, Alignment, Vocab
 from mdltable.readers.arrow import read_table
 from mdltable.readers.file import File
 from mdltable.readers.grid import RaggedError, read_grid
-from mdltable.readers.layout import Sheet, align, without_group_names
+from mdltable.readers.layout import align, without_group_names
 from mdltable.readers.long import read_long
+from mdltable.readers.sheet import Sheet
 from mdltable.readers.workbook import is_workbook
 from mdltable.table.columns import MASK
 from mdltable.table.mask import read_mask

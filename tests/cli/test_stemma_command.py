@@ -32,6 +32,21 @@ def test_the_result_is_that_of_the_api(table, tmp_path):
     assert (tmp_path / "s.dot").read_text() == expected.to_dot()
 
 
+def test_score_prices_a_stemma_from_a_file(table, tmp_path):
+    (edges := tmp_path / "s.nwk").write_text("((A,B),C,D);")
+    (weights := tmp_path / "w.csv").write_text("locus,weight\n1,0\n")
+    ran = run("score", table, edges, "--weights", weights)
+    expected = mdl.read_variants(table).mdl.score(mdl.read_stemma(edges), weights={"1": 0})
+    assert ran.stdout == expected.summary() + "\n"
+
+
+def test_dates_reach_the_search(table, tmp_path):
+    (dates := tmp_path / "d.csv").write_text("A,1200\nB,1100\nC,900\n")
+    ran = run("stemma", table, "--dates", dates)
+    expected = mdl.read_variants(table).mdl.stemma(dates={"A": 1200, "B": 1100, "C": 900})
+    assert ran.stdout == expected.summary() + "\n"
+
+
 def test_quiet(table):
     assert "lacuna" not in run("-q", "stemma", table, "--method", "mst").stderr
 

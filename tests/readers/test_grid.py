@@ -46,6 +46,7 @@ def workbook(**sheets):
         *(CSV.encode(encoding) for encoding in ("utf-8-sig", "utf-16", "cp1252")),
         "sep=;\n" + CSV.replace(",", ";"),
         "Collation of the legend\n\n" + CSV,
+        CSV + ",,\nSource: my notes,,\n",
         "Collation,,\n,,\n" + CSV + ",,\n,,\n",
         "# made by hand, in haste, at night, twice\n" + CSV + "\nSource: my notes\n",
         ",,,\n" + "".join(f",{line}\n" for line in CSV.splitlines()),

@@ -42,7 +42,8 @@ DNA = {"one": [*"ACGT", None, ""], "two": [*"ACG", None, None, "A"]}
 
 
 def nexus(form, matrix, more="", size="NTAX=2 NCHAR=6"):
-    return f"#NEXUS\n[a; note]\nbegin data; dimensions {size}; format {form}; {more}\nmatrix\n{matrix}\n;\nend;"
+    head = f"#NEXUS\n[a; note]\nbegin data; dimensions {size}; format {form}; {more}"
+    return f"{head}\nmatrix\n{matrix}\n;\nend;"
 
 
 @pytest.mark.parametrize(

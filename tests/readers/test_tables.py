@@ -32,6 +32,7 @@ LONG = ROWS.stack().rename_axis(["witness", "locus"]).rename("reading").reset_in
         COLUMNS.set_index([list("111222"), list("123123")]).to_csv(index_label=["verse", "word"]),
         COLUMNS.set_axis(TEXTS["A"]).to_csv(index_label="lemma"),
         "Family a,,Family b,\n" + COLUMNS.to_csv(index=False),
+        COLUMNS[:3].to_csv(index=False) + COLUMNS[3:].to_csv(index=False),
         ROWS.to_csv(),
         ROWS.to_csv(index_label="Handschrift"),
         ROWS.to_csv(header=False),

@@ -1,0 +1,130 @@
+"""Each cluster's centre as a curve over the columns, with its leading axis as a band."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.ticker import MaxNLocator
+
+from mdltable.arrays import Floats
+from mdltable.plots.canvas import INK, PAGE_INCHES, Picture, printable, text_widths
+from mdltable.plots.choices import chosen_clusters
+from mdltable.plots.colours import centres, cluster_colours
+from mdltable.plots.series import MONTHS, find_series, is_monthly
+from mdltable.results.clustering import Clustering
+
+MOST_CLUSTERS, MOST_SERIES, MOST_ACROSS = 96, 4, 8
+# The share of each cluster's width that is left blank on either side.
+GUTTER = 0.07
+ENDS = {1: (0, ()), -1: (0, (2.5, 1.5))}
+
+
+@dataclass(frozen=True, eq=False)
+class Strip:
+    """The columns that share a y axis. Arrays are clusters × those columns."""
+
+    name: str
+    steps: list[str]
+    centres: Floats
+    swings: Floats
+
+
+def draw_profiles(fit: Clustering, *, clusters: Any = None, title: str | None = None) -> Picture:
+    """A panel for each cluster and series, all of one series on one scale."""
+    chosen, strips = chosen_clusters(fit, clusters, MOST_CLUSTERS), _strips(fit)
+    colours = cluster_colours(fit)
+    n_rows = -(-len(chosen) // (MOST_ACROSS if len(chosen) > 12 else 4))
+    across = -(-len(chosen) // n_rows)
+    tall = (0.55 if across > 4 else 1.1) * max(len(strips), 1.6) + 0.3
+    figure = Picture(figsize=(PAGE_INCHES, n_rows * tall + 0.9), layout="constrained")
+    grid = figure.subplots(n_rows * len(strips), squeeze=False).reshape(n_rows, len(strips))
+    for first, panels in zip(range(0, len(chosen), across), grid, strict=True):
+        row = chosen[first : first + across]
+        for axes, strip in zip(panels, strips, strict=True):
+            for place, cluster in enumerate(row):
+                _draw_profile(axes, place, strip, cluster, colours[cluster])
+            reach = strip.centres[chosen] + np.multiply.outer([-1, 1], strip.swings[chosen])
+            _frame(axes, strip, across, reach)
+        for place, cluster in enumerate(row):
+            size = fit.clusters["size"].iloc[cluster]
+            heading = f"{cluster}: {size:,.0f} row{'s' * int(size != 1)}"
+            above = panels[0].get_xaxis_transform()
+            panels[0].text(place + GUTTER, 1.04, heading, size=6.5, va="bottom", transform=above)
+    for axes, strip in zip(grid[-1], strips, strict=True):
+        if axes is grid[-1, -1] or strip.steps != strips[-1].steps:
+            _name_steps(axes, strip.steps, len(row), across)
+    key = {"centre": Line2D([], [], color=INK, linewidth=1.1)}
+    if fit.axes["cluster"].isin(chosen).any():
+        for name, sign in (("+1 s.d. along the leading axis", 1), ("−1 s.d.", -1)):
+            key[name] = Line2D([], [], color=INK, linewidth=0.5, linestyle=ENDS[sign])
+    figure.legend(key.values(), key, loc="outside lower center", ncols=3)
+    some = f"{len(chosen):,} of " * (len(chosen) < len(fit.clusters))
+    figure.suptitle(title or f"Profiles of {some}{len(fit.clusters):,} clusters")
+    return figure
+
+
+def _strips(fit: Clustering) -> list[Strip]:
+    """A strip for each series in its own units or, if the columns make none, one normalised."""
+    columns, middle, ranges = fit.columns, centres(fit), fit.ranges.to_numpy()
+    leading = fit.axes[fit.axes["axis"] == 0]
+    swings = np.zeros_like(middle)
+    loadings = leading.iloc[:, -len(columns) :].to_numpy(dtype=float)
+    swings[leading["cluster"]] = leading[["spread"]].to_numpy() * loadings
+    series = find_series(columns)
+    if len(series) > MOST_SERIES or sum(map(len, series.values())) < len(columns):
+        mean = np.average(middle, axis=0, weights=fit.clusters["size"])
+        return [Strip("normalised", printable(columns), (middle - mean) / ranges, swings)]
+    strips = []
+    for name, places in zip(printable(series), series.values(), strict=True):
+        own = [columns[place] for place in places]
+        steps = [month[0].upper() for month in MONTHS.split()] if is_monthly(own) else own
+        strips.append(
+            Strip(name, printable(steps), middle[:, places], (swings * ranges)[:, places])
+        )
+    return strips
+
+
+def _steps(count: int) -> Floats:
+    return GUTTER + (1 - 2 * GUTTER) * (np.arange(count) + 0.5) / count
+
+
+def _draw_profile(axes: Axes, place: int, strip: Strip, cluster: int, colour: Floats) -> None:
+    x, centre, swing = (
+        place + _steps(len(strip.steps)),
+        strip.centres[cluster],
+        strip.swings[cluster],
+    )
+    axes.axvspan(
+        place + GUTTER, place + 1 - GUTTER, color=tuple(0.86 + 0.14 * colour), lw=0, zorder=0
+    )
+    dark = tuple(0.65 * colour)
+    marker = "_" if len(x) == 1 else ""
+    if swing.any():
+        axes.fill_between(x, centre - swing, centre + swing, color=tuple(colour), alpha=0.6, lw=0)
+        for sign, dashes in ENDS.items():
+            axes.plot(x, centre + sign * swing, color=dark, lw=0.5, ls=dashes, marker=marker)
+    axes.plot(x, centre, color=dark, linewidth=1.1, marker=marker)
+
+
+def _frame(axes: Axes, strip: Strip, across: int, reach: Floats) -> None:
+    spare = 0.06 * (np.ptp(reach) or 1)
+    axes.set(xlim=(0, across), ylim=(reach.min() - spare, reach.max() + spare), xticks=[])
+    axes.set_ylabel(strip.name)
+    axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
+    axes.grid(axis="y", color="white", linewidth=0.7)
+    axes.set_axisbelow(True)
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0, pad=1, labelsize=6)
+
+
+def _name_steps(axes: Axes, steps: list[str], n_clusters: int, across: int) -> None:
+    """Name as many columns as there is room for, upright unless they are initials."""
+    lying = max(map(len, steps)) == 1
+    size = 4.5 if lying and across > 4 else 6
+    needed = 0.85 * text_widths(steps, size).max() if lying else size + 1.5
+    every = int(np.ceil(needed * len(steps) * across / (58 * PAGE_INCHES)))
+    ticks = np.add.outer(range(n_clusters), _steps(len(steps))[::every]).ravel()
+    names = steps[::every] * n_clusters
+    axes.set_xticks(ticks, names, size=size, rotation=0 if lying else 90, parse_math=False)

@@ -1,0 +1,67 @@
+"""How a line gets from one node to another without crossing a label. Lengths are in points."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+
+# A fork with more copies than this, or a flatter line, would be a smear, so it is drawn as a rake.
+MOST_IN_FAN, FLATTEST_FAN = 8, 0.1
+RAKE_TEETH = 9
+
+
+@dataclass(frozen=True, eq=False)
+class Boxes:
+    """The nodes' boxes, with y running down. Each hangs from the ceiling of its row.
+
+    No label lies between one row's floor and the next row's ceiling, nor on the side of a box.
+    """
+
+    x: Floats
+    row: Ints
+    widths: Floats
+    heights: Floats
+    ceilings: Floats
+    floors: Floats
+
+    def fork(self, parent: int, children: list[int]) -> list[Floats]:
+        """The lines from an exemplar to its copies, each as its corners."""
+        x, row, ends = self.x[parent], self.row[parent], self.x[children]
+        knot, ceiling = self.floors[row], self.ceilings[row + 1]
+        if len(ends) <= MOST_IN_FAN and ceiling - knot >= FLATTEST_FAN * np.ptp(ends) / 2:
+            lines = [[(x, knot), (end, ceiling)] for end in ends]
+        else:
+            knot = ceiling - RAKE_TEETH
+            lines = [[(end, knot), (end, ceiling)] for end in ends]
+            lines.append([(ends.min(), knot), (ends.max(), knot)])
+        return [np.array(line) for line in ([(x, self._foot(parent)), (x, knot)], *lines)]
+
+    def detour(self, source: int, target: int) -> Floats:
+        """The corners of a line between any two nodes, as straight as the labels allow."""
+        first, last = self.row[source], self.row[target]
+        if first > last:
+            return self.detour(target, source)[::-1]
+        side = np.copysign(0.3, self.x[target] - self.x[source])
+        start, end = self.x[[source, target]] + side * self.widths[[source, target]] * [1, -1]
+        corners = [(start, self._foot(source)), (start, self.floors[first])]
+        if first == last:
+            sag = 0.35 * self.floors[first] + 0.65 * self.ceilings[first + 1]
+            bend = np.copysign(min(abs(end - start) / 3, 12), side)
+            corners += [(start + bend, sag), (end - bend, sag), (end, self.floors[first])]
+            corners.append((end, self._foot(target)))
+        else:
+            for row in range(first + 1, last):
+                (x, y), across = corners[-1], [self.ceilings[row], self.floors[row]]
+                aims = np.interp(across, [y, self.ceilings[last]], [x, end])
+                corners += zip(aims.clip(*self._opening(row, aims.mean())), across, strict=True)
+            corners.append((end, self.ceilings[last]))
+        return np.array(list(dict.fromkeys(corners)))
+
+    def _foot(self, node: int) -> float:
+        return float(self.ceilings[self.row[node]] + self.heights[node])
+
+    def _opening(self, row: int, aim: float) -> tuple[float, float]:
+        """The sides of the gap in a row's boxes that is nearest to `aim`."""
+        x, half = self.x[self.row == row], self.widths[self.row == row] / 2
+        return (x + half)[x < aim].max(initial=-np.inf), (x - half)[x >= aim].min(initial=np.inf)

@@ -1,0 +1,26 @@
+"""Runs of columns that belong on one curve, such as t01 to t12."""
+
+import re
+from collections.abc import Hashable, Sequence
+
+MONTHS = "january february march april may june july august september october november december"
+_MONTH = "|".join(f"{name[:3]}(?:{name[3:]})?" for name in MONTHS.split())
+_STEP = re.compile(rf"(.*?)[\W_]*(\d+|{_MONTH})", re.IGNORECASE)
+
+
+def find_series(columns: Sequence[Hashable]) -> dict[str, list[int]]:
+    """The places of the columns that differ only in a final number or month, by what they share."""
+    found: dict[str, list[int]] = {}
+    for place, name in enumerate(columns):
+        if match := _STEP.fullmatch(str(name)):
+            found.setdefault(match[1], []).append(place)
+    return {stem: places for stem, places in found.items() if len(places) > 2}
+
+
+def is_monthly(columns: Sequence[Hashable]) -> bool:
+    """Whether the columns of a series run from January to December."""
+    steps = [match[2].lower() for name in columns if (match := _STEP.fullmatch(str(name)))]
+    return len(steps) == 12 and all(
+        step.lstrip("0") == str(number) or step[:3] == month[:3]
+        for number, (step, month) in enumerate(zip(steps, MONTHS.split(), strict=True), start=1)
+    )

@@ -12,6 +12,7 @@ from mdltable.readers.variants import read_variants
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import load
 from mdltable.results.stemma import Stemma
+from mdltable.results.streams import decode
 from mdltable.similarity import sign_similarity
 from mdltable.version import __version__
 
@@ -24,6 +25,7 @@ __all__ = [
     "Stemma",
     "__version__",
     "accessor",
+    "decode",
     "load",
     "r",
     "read_cells",

@@ -64,8 +64,8 @@ def _fold(
     loci = _loci(frame, columns)
     missing = _missing(frame, loci)
     cells = np.full(missing.shape, None, dtype=object)
-    if (attested := ~missing.all(axis=1)).any():
-        collation = Collation.from_frame(frame.loc[attested], loci)
+    if len(attested := np.flatnonzero(~missing.all(axis=1))):
+        collation = Collation.from_frame(frame.iloc[attested], loci)
         folded = {
             reading: " ".join(unicodedata.normalize("NFC", fold(reading)).split())
             for reading in set(collation.readings)

@@ -21,9 +21,8 @@ def read_marks(alignment: Alignment, marks: Sequence[str], meaning: int, usual: 
     """
     wanted = {tidy(mark).casefold() for mark in marks}
     words, codes = alignment.words.tolist(), alignment.codes
-    for code in range(FIRST_WORD, len(words)):
-        if words[code].casefold() not in wanted:
-            continue
+    folded = enumerate(map(str.casefold, words[FIRST_WORD:]), start=FIRST_WORD)
+    for code in [code for code, word in folded if word in wanted]:
         marked = codes == code
         if usual and words[code] == "?":
             marked[:, _punctuation(alignment, marked)] = False

@@ -1,5 +1,6 @@
 """What every collation format is read into, before its marks and empty cells are settled."""
 
+import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -18,13 +19,13 @@ from mdltable.table.mask import with_mask
 MISSING, OMITTED, EMPTY = range(3)
 FIRST_WORD = 3
 
-_INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u2060\ufeff"))
+_INVISIBLE = re.compile("[\u200b\u200e\u200f\u2060\ufeff]")
 
 
 def tidy(text: str) -> str:
     """The text in composed form, with single spaces between its words and none around them."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
     return " ".join(text.split())
 
 
@@ -39,6 +40,8 @@ class Vocabulary:
         """The code of a cell: `MISSING` for None, and `blank` for nothing but spaces."""
         if text is None:
             return MISSING
+        if code := self._codes.get(text):
+            return code
         word = tidy(text)
         return self._codes.setdefault(word, len(self._codes) + FIRST_WORD) if word else self._blank
 

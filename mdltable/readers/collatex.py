@@ -1,7 +1,7 @@
 """CollateX's alignment tables in JSON and XML. Its CSV and TEI go to the general readers."""
 
 import json
-from collections.abc import Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -70,14 +70,19 @@ def _token(token: Any) -> str:
 
 def read_alignment_table(file: File, root: Element) -> Alignment:
     """`<alignment>`, with a `<row>` for each locus and a `<cell sigil="…">` for each witness."""
+    vocabulary = Vocabulary()
+    sigil = cache(tidy)
     rows = [
-        {tidy(cell.get("sigil") or ""): "".join(map(str, cell.itertext())) for cell in row}
+        {sigil(cell.get("sigil", "")): vocabulary.code(_content(cell)) for cell in row}
         for row in root.iter("row")
     ]
-    sigla: Sequence[str] = list(dict.fromkeys(siglum for row in rows for siglum in row))
+    sigla = list(dict.fromkeys(siglum for row in rows for siglum in row))
     if not all(sigla):
         raise InputError(f"{file} has a cell with no sigil. Export it from CollateX again.")
     limits.check_collation(file, len(sigla), len(rows))
-    vocabulary = Vocabulary()
-    codes = np.array([vocabulary.codes(row.get(siglum, "") for row in rows) for siglum in sigla])
-    return Alignment(file.name, sigla, numbered(len(rows)), codes, vocabulary.words())
+    codes = np.array([[row.get(siglum, EMPTY) for siglum in sigla] for row in rows], np.int32)
+    return Alignment(file.name, sigla, numbered(len(rows)), codes.T, vocabulary.words())
+
+
+def _content(cell: Element) -> str:
+    return "".join(map(str, cell.itertext())) if len(cell) else cell.text or ""

@@ -53,8 +53,10 @@ def readings_of(file: File) -> Iterator[Records]:
 
 def _separator(lines: Sequence[str]) -> str:
     """The separator that most lines have equally often, or else spaces if those are regular."""
-    filled = [line for line in lines if line.strip(" ") and not line.startswith("# ")]
-    sample = filled[:: len(filled) // _SAMPLE + 1] or [""]
+    # An odd step does not land only on the blank lines of a file that is double-spaced.
+    spread = lines[:: len(lines) // _SAMPLE | 1]
+    sample = [line for line in spread if line.strip(" ") and not line.startswith("# ")]
+    sample = sample or [max(lines, key=len)]
     # Quotes hide separators, or are text: whichever makes the lines more regular.
     forms = [sample, [_QUOTED.sub("_", line) for line in sample]]
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from io import BufferedIOBase, BytesIO
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from mdltable.errors import InputError
 log = logging.getLogger("mdltable")
 
 _GZIP = b"\x1f\x8b"
-_BLOCK = 1 << 24
+_PAGE, _BLOCK = 1 << 16, 1 << 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,8 +57,8 @@ class File:
         """The text, with no byte-order mark and with lines that end in a line feed."""
         import chardet
 
-        detect = partial(chardet.detect, max_bytes=len(self.data), exclude_encodings=["utf-7"])
-        encoding = self.encoding or detect(self.data)["encoding"]
+        found = chardet.detect(_telling_part(self.data), exclude_encodings=["utf-7"])
+        encoding = self.encoding or found["encoding"]
         try:
             text = self.data.decode(encoding or "utf-8").removeprefix("\ufeff")
         except (UnicodeError, LookupError) as error:
@@ -90,6 +90,13 @@ def reporting(wanted: bool = True) -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def _telling_part(data: bytes) -> bytes:
+    """The bytes from where they stop being ASCII, since chardet looks only at a beginning."""
+    starts = range(0, len(data), _PAGE)
+    start = next((at for at in starts if not data[at : at + _PAGE].isascii()), 0)
+    return data[start : start + _BLOCK]
 
 
 def _blocks(stream: BufferedIOBase, path: PathLike) -> Iterator[bytes]:

@@ -109,7 +109,7 @@ def _rectangle(file: File, records: Records, keep_blank: bool) -> Grid:
     kept = _table_rows(file, records, widths != width, blank)
     if keep_blank and len(kept) > 2:
         inner = np.flatnonzero(blank & (widths == width) & (width > 1))
-        kept = np.union1d(kept, inner[(inner > kept[1]) & (inner < kept[-1])])
+        kept = np.sort(np.append(kept, inner[(inner > kept[1]) & (inner < kept[-1])]))
     rows = [records.rows[place] for place in kept.tolist()]
     lines, widths = np.asarray(records.lines)[kept], widths[kept]
     if (widths != width).any():

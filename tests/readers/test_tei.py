@@ -39,7 +39,8 @@ ALL = '<app><rdg wit="#A #B #C">all</rdg></app>'
         ),
         ("<lem>x</lem><rdg>y</rdg><wit>B, C</wit>", ["x", "y", "y"]),
         (
-            '<rdg wit="#A"><w>a</w><w>b</w><note>n</note></rdg><rdg wit="#B">a<!--c-->\n <hi>b</hi></rdg>'
+            '<rdg wit="#A"><w>a</w><w>b</w><note>n</note></rdg>'
+            '<rdg wit="#B">a<!--c-->\n <hi>b</hi></rdg>'
             '<rdg wit="#C"><del>z</del><choice><sic>a</sic><corr>e</corr></choice> b</rdg>',
             ["a b"] * 3,
         ),

@@ -79,6 +79,8 @@ def plot_clustering(
             The table, which a fit does not keep. "spread" and "bits" need it.
         labels
             For "map" and "spread": a class for each row, or the name of a column of `cells`.
+        numbers
+            For "map": False leaves the clusters' numbers off the land.
         clusters
             For "profiles" and "spread": which to draw. By default the largest 96 and 6.
         eps, methods
@@ -131,6 +133,9 @@ def _plot(
         figure = kinds[kind](result, **options)
         if path is not None:
             canvas.save(figure, path)
+        else:
+            # Ticks take their style when they are first drawn.
+            figure.draw_without_rendering()
     if path is None:
         canvas.adopt(figure)
     return figure

@@ -1,6 +1,6 @@
 """What each method pays for a table as the precision changes."""
 
-from itertools import cycle, product
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -9,12 +9,18 @@ import pandas as pd
 from mdltable.clusters import METHODS, cluster
 from mdltable.errors import InputError, check_choice
 from mdltable.parallel import progress
-from mdltable.plots.canvas import BLUE, GREY, RED, Picture
+from mdltable.plots.canvas import PAGE_INCHES, Picture
 from mdltable.plots.choices import needed_cells
+from mdltable.plots.lettering import BLUE, GREY, RED, RULE
 from mdltable.results.clustering import Clustering
 from mdltable.table.cells import measurements
 
 EPS_FACTORS = (0.1, 0.3, 1, 3, 10)
+LOOKS = [
+    {"color": RED, "marker": "o", "linestyle": "-"},
+    {"color": BLUE, "marker": "s", "linestyle": "--"},
+    {"color": GREY, "marker": "^", "linestyle": ":"},
+]
 OWN_OPTIONS = ("max_dim", "best_bound", "sampling_factor", "min_cluster_size")
 
 
@@ -28,17 +34,24 @@ def draw_bits(
 ) -> Picture:
     """Bits a row against eps, with a line for each method."""
     table = _bits_a_row(fit, needed_cells(cells, "bits"), eps, methods)
-    figure = Picture(figsize=(4.6, 3.3), layout="constrained")
-    axes = figure.add_subplot(xscale="log", ylabel="Bits a row, model included")
-    looks = cycle([(RED, "o", "-"), (BLUE, "s", "--"), (GREY, "^", ":")])
-    for (method, bits), (colour, marker, dashes) in zip(table.items(), looks, strict=False):
-        axes.plot(bits, color=colour, marker=marker, linestyle=dashes, markersize=3.5, label=method)
-    axes.set_xticks(table.index, [f"{each:.3g}" for each in table.index])
-    axes.minorticks_off()
+    figure = Picture(figsize=(PAGE_INCHES, 3), layout="constrained")
+    # The slope dwarfs what lies between the methods, so that has a panel of its own.
+    views = {
+        "Bits a row, model included": table,
+        "Bits a row above the shortest": table.sub(table.min(axis=1), axis=0),
+    }
+    for axes, (name, view) in zip(figure.subplots(1, 2), views.items(), strict=True):
+        for method, bits in view.items():
+            axes.plot(bits, markersize=3.5, label=method, **LOOKS[METHODS.index(str(method))])
+        axes.set(xscale="log", title=name)
+        axes.set_xticks(table.index, [f"{each:.3g}" for each in table.index])
+        axes.minorticks_off()
+        axes.grid(axis="y", color=RULE, linewidth=0.5)
     units = "normalised units" if fit.options["normalize"] else "the data's units"
-    axes.set(xlabel=f"eps, in {units}", title=title or "Code length against precision")
-    axes.grid(axis="y", color="#ececec", linewidth=0.5)
-    axes.legend()
+    figure.supxlabel(f"eps, in {units}")
+    figure.axes[0].legend()
+    if title:
+        figure.suptitle(title)
     return figure
 
 

@@ -15,7 +15,6 @@ from matplotlib.textpath import text_to_path
 from mdltable.arrays import Floats
 from mdltable.atomic import PathLike, staged
 
-INK, GREY, FAINT, RED, BLUE = "#1a1a1a", "#808080", "#dcdcdc", "#b5382d", "#2a6099"
 PAGE_INCHES = 7.2
 POINTS_PER_INCH = 72
 DPI = 200
@@ -30,6 +29,7 @@ _STYLE: dict[Any, Any] = {
     "axes.linewidth": 0.5,
     "axes.spines.top": False,
     "axes.spines.right": False,
+    "figure.dpi": 130,
     "figure.titlesize": 10,
     "figure.labelsize": 8,
     "legend.fontsize": 7,
@@ -62,14 +62,14 @@ class Picture(Figure):
             from matplotlib import pyplot
 
             pyplot.close(self)
-        return super()._repr_html_()  # type: ignore[misc]
+        return super()._repr_html_()
 
 
 def style() -> AbstractContextManager[None]:
     """Our settings for the length of a block. Of the user's own, only the fonts apply."""
     from matplotlib import style
 
-    fonts = {key: value for key, value in mpl.rcParams.find_all(r"^font\.").items()}
+    fonts: dict[Any, Any] = dict(mpl.rcParams.find_all(r"^font\."))
     fonts["font.family"] = [*fonts["font.family"], *_FALLBACK_FONTS]
     return style.context(["default", fonts, _STYLE])
 
@@ -89,13 +89,8 @@ def save(figure: Figure, path: PathLike) -> None:
         figure.savefig(draft, format=suffix[1:], dpi=dpi, metadata=_UNDATED.get(suffix))
 
 
-def printable(names: Iterable[object]) -> list[str]:
-    """Names on one line each, without the control characters that SVG cannot hold."""
-    return ["".join(max(letter, " ") for letter in str(name)) for name in names]
-
-
 def text_widths(texts: Iterable[str], size: float) -> Floats:
     """The widths in points, with a little to spare for hinting and italics."""
     font = FontProperties(size=size)
     measure = text_to_path.get_text_width_height_descent
-    return 1.06 * np.array([measure(text, font, ismath=False)[0] for text in texts])
+    return np.array([1.06 * measure(text, font, ismath=False)[0] for text in texts])

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mdltable.arrays import Ints
 from mdltable.errors import InputError, check_count, listing
-from mdltable.plots.canvas import printable
+from mdltable.plots.lettering import printable
 from mdltable.results.clustering import Clustering
 from mdltable.table.labels import row_labels
 
@@ -34,9 +34,8 @@ class Classes:
         if not len(names):
             raise InputError("labels are all null. Give some rows a label, or leave labels= out.")
         whole = [int(name) if isinstance(name, float) and name % 1 == 0 else name for name in names]
-        return cls(
-            *printable(["labels" if given.name is None else given.name]), numbers, printable(whole)
-        )
+        title = printable(["labels" if given.name is None else given.name])[0]
+        return cls(title, numbers, printable(whole))
 
 
 def chosen_clusters(fit: Clustering, clusters: Any, most: int | None) -> list[int]:

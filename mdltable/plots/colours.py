@@ -17,7 +17,7 @@ _CHART = [
     ["c8452c", "b99a2a", "0f5c34"],
 ]
 _THIRD_LIGHTNESS = 0.05
-_LEAST_APART, _NUDGES, _MOST_NUDGED = 0.06, 30, 300
+_ROOM, _NUDGES, _MOST_NUDGED = 0.165, 30, 300
 # Oklab to the cube roots of the cone responses, and those to linear sRGB (Ottosson, 2020).
 _TO_CONES = np.array([[1, 0.39634, 0.21580], [1, -0.10556, -0.06385], [1, -0.08948, -1.29149]])
 _TO_RGB = np.array(
@@ -50,14 +50,16 @@ def centres(fit: Clustering) -> Floats:
 def _shades(fit: Clustering) -> Floats:
     """The centres' first three principal components as Oklab colours."""
     points = _seasons_aligned(fit, centres(fit) / fit.ranges.to_numpy())
-    points -= points.mean(axis=0)
-    directions = np.linalg.svd(points, full_matrices=False)[2][:3]
+    # Weighted by size, a few rows of wild values do not take up a whole component.
+    shares = fit.clusters["size"].to_numpy() / fit.clusters["size"].sum()
+    points -= shares @ points
+    directions = np.linalg.svd(points * np.sqrt(shares)[:, None], full_matrices=False)[2][:3]
     # The sign of a component is arbitrary. Point it to where the later columns are high.
     lean = directions @ np.linspace(1, 2, points.shape[1]) ** 2
     scores = points @ (directions.T * np.where(lean < 0, -1, 1))
     scores = np.pad(scores, [(0, 0), (0, 3 - len(directions))])
     # Lesser components are stretched, though never so far that a trifle decides a colour.
-    spreads = scores.std(axis=0)
+    spreads = np.sqrt(shares @ scores**2)
     scores = np.tanh(scores / (1.2 * np.maximum(spreads, spreads[0] / 4) + 1e-12))
     scores /= np.maximum(np.abs(scores).max(axis=0), 0.8)
     chart = _oklab(np.array([[list(bytes.fromhex(code)) for code in row] for row in _CHART]) / 255)
@@ -78,7 +80,7 @@ def _seasons_aligned(fit: Clustering, points: Floats) -> Floats:
     southern = np.flatnonzero(latitude.reindex(fit.clusters.index) < 0)
     for places in find_series(fit.columns).values():
         if is_monthly([fit.columns[place] for place in places]):
-            block = np.ix_(southern, places)
+            block = np.ix_(southern, np.array(places))
             points[block] = np.roll(points[block], 6, axis=1)
     return points
 
@@ -88,17 +90,19 @@ def _nudged(shades: Floats) -> Floats:
     if len(shades) > _MOST_NUDGED:
         return shades
     shades = shades + np.random.default_rng(0).normal(0, 1e-4, shades.shape)
+    apart = _ROOM / np.cbrt(max(len(shades), 20))
     for _ in range(_NUDGES):
         offsets = shades[:, None] - shades
         distances = np.linalg.norm(offsets, axis=2, keepdims=True) + 1e-12
-        shades += np.sum(offsets * np.maximum(_LEAST_APART / distances - 1, 0), axis=1) / 4
+        shades += np.sum(offsets * np.maximum(apart / distances - 1, 0), axis=1) / 4
         shades = _oklab(_rgb(shades).clip(0.03, 0.95))
     return shades
 
 
 def _rgb(shades: Floats) -> Floats:
     linear = np.clip((shades @ _TO_CONES.T) ** 3 @ _TO_RGB.T, 0, 1)
-    return np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    rgb: Floats = np.where(linear < 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)
+    return rgb
 
 
 def _oklab(rgb: Floats) -> Floats:

@@ -1,5 +1,6 @@
 """A map of the clusters, beside one of any reference labels."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from mdltable.errors import InputError
 from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_widths
 from mdltable.plots.choices import Classes
 from mdltable.plots.colours import cluster_colours, label_colours
+from mdltable.plots.lettering import RULE, counted
 from mdltable.results.clustering import Clustering
 
 MOST_IN_KEY = 120
 TALLEST_INCHES = 4.5
 # Places are a grid only if they fill this share of the crossings of their parallels and meridians.
 LEAST_FILL = 0.05
+NUMBER_BOX = np.array([10, 6.5])
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
 
 
@@ -28,6 +31,7 @@ def draw_map(
     *,
     labels: Any = None,
     cells: pd.DataFrame | None = None,
+    numbers: bool = True,
     title: str | None = None,
 ) -> Picture:
     """Grid cells as tiles, or stations as dots, in colours that follow the clusters' centres."""
@@ -35,9 +39,9 @@ def draw_map(
     located = np.isfinite(points).all(axis=1)
     clusters = fit.assignments["cluster"].to_numpy()
     names = [str(name) for name in fit.clusters.index]
-    heading = f"{len(names):,} cluster{'s' * (len(names) > 1)} ({fit.options['method']})"
+    heading = f"{counted(len(names), 'cluster')} ({fit.options['method']})"
     if not located.all():
-        heading += f"; {np.sum(~located):,} of {len(located):,} rows have no place"
+        heading += f"; {np.sum(~located):,} of {len(points):,} rows have no place"
     layers = [(Classes(heading, clusters, names), cluster_colours(fit), "noise")]
     if labels is not None:
         classes = Classes.of(labels, fit.assignments.index, cells)
@@ -71,6 +75,9 @@ def draw_map(
                 columnspacing=0.8,
                 labelspacing=0.35,
             )
+    if numbers and len(names) <= MOST_IN_KEY:
+        degrees_per_point = (high - low) / (height * POINTS_PER_INCH) * [shape, 1]
+        _number(figure.axes[0], points, clusters[located], degrees_per_point)
     if title:
         figure.suptitle(title)
     return figure
@@ -113,7 +120,9 @@ def _paint(axes: Axes, points: Floats, steps: Floats | None, colours: Floats, of
     points, faces = points[order], colours[of[order]]
     if steps is None:
         area = np.clip(20_000 / len(points), 1, 40)
-        axes.scatter(*points.T, s=area, c=faces, linewidths=0, rasterized=len(points) > 5000)
+        axes.scatter(
+            points[:, 0], points[:, 1], s=area, c=faces, linewidths=0, rasterized=len(points) > 5000
+        )
     else:
         # Tiles overlap a little, since the parallels of a Gaussian grid are not quite even.
         tiles: Any = points[:, None] + 1.03 * steps * _CORNERS
@@ -123,17 +132,34 @@ def _paint(axes: Axes, points: Floats, steps: Floats | None, colours: Floats, of
         )
 
 
+def _number(axes: Axes, points: Floats, clusters: Ints, degrees_per_point: Floats) -> None:
+    """Write each cluster's number where its rows lie thickest, unless another is in the way."""
+    from scipy.spatial import KDTree
+
+    taken = np.empty((0, 2))
+    for cluster in np.unique(clusters[clusters >= 0]):
+        own = points[clusters == cluster]
+        own = own[:: len(own) // 500 + 1]
+        crowding = np.ravel(KDTree(own).query(own, [len(own) // 4 + 1])[0])
+        clear = np.all(np.any(np.abs(own[:, None] - taken) > NUMBER_BOX * degrees_per_point, 2), 1)
+        if clear.any():
+            x, y = own[clear][np.argmin(crowding[clear])]
+            taken = np.vstack([taken, (x, y)])
+            patch = {"boxstyle": "round,pad=0.12", "color": "white", "alpha": 0.65, "lw": 0}
+            axes.text(x, y, str(cluster), size=4.5, ha="center", va="center", bbox=patch)
+
+
 def _graticule(axes: Axes, low: Floats, high: Floats) -> None:
     axes.set(xlim=(low[0], high[0]), ylim=(max(low[1], -90), min(high[1], 90)), axisbelow=True)
     for axis, sides, most in ((axes.xaxis, "WE", 7), (axes.yaxis, "SN", 6)):
         axis.set_major_locator(MaxNLocator(most, steps=[1, 2, 3, 6, 10]))
-        axis.set_major_formatter(lambda degrees, _, sides=sides: _bearing(degrees, sides))
-    axes.grid(color="#ececec", linewidth=0.5)
+        axis.set_major_formatter(partial(_bearing, sides))
+    axes.grid(color=RULE, linewidth=0.5)
     axes.spines[:].set(visible=True, color="#b0b0b0")
     axes.tick_params(length=0, labelcolor="#555555")
 
 
-def _bearing(degrees: float, sides: str) -> str:
+def _bearing(sides: str, degrees: float, _tick: object) -> str:
     degrees = round((degrees + 180) % 360 - 180, 6)
     return f"{abs(degrees):g}°{sides[int(degrees > 0)] if degrees % 180 else ''}"
 

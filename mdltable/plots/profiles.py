@@ -9,15 +9,18 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from mdltable.arrays import Floats
-from mdltable.plots.canvas import INK, PAGE_INCHES, Picture, printable, text_widths
+from mdltable.plots.canvas import PAGE_INCHES, Picture, text_widths
 from mdltable.plots.choices import chosen_clusters
 from mdltable.plots.colours import centres, cluster_colours
+from mdltable.plots.lettering import INK, counted, printable
 from mdltable.plots.series import MONTHS, find_series, is_monthly
 from mdltable.results.clustering import Clustering
 
-MOST_CLUSTERS, MOST_SERIES, MOST_ACROSS = 96, 4, 8
+MOST_CLUSTERS, MOST_SERIES = 96, 4
 # The share of each cluster's width that is left blank on either side.
 GUTTER = 0.07
+# A curve is wild if it lies this many times the usual range beyond that range.
+WILD = 6
 ENDS = {1: (0, ()), -1: (0, (2.5, 1.5))}
 
 
@@ -35,9 +38,9 @@ def draw_profiles(fit: Clustering, *, clusters: Any = None, title: str | None = 
     """A panel for each cluster and series, all of one series on one scale."""
     chosen, strips = chosen_clusters(fit, clusters, MOST_CLUSTERS), _strips(fit)
     colours = cluster_colours(fit)
-    n_rows = -(-len(chosen) // (MOST_ACROSS if len(chosen) > 12 else 4))
+    n_rows = -(-len(chosen) // (4 if len(chosen) <= 12 else 8 if len(chosen) <= 48 else 12))
     across = -(-len(chosen) // n_rows)
-    tall = (0.55 if across > 4 else 1.1) * max(len(strips), 1.6) + 0.3
+    tall = min(4.6 / across, 1.1) * max(len(strips), 1.6) + 0.3
     figure = Picture(figsize=(PAGE_INCHES, n_rows * tall + 0.9), layout="constrained")
     grid = figure.subplots(n_rows * len(strips), squeeze=False).reshape(n_rows, len(strips))
     for first, panels in zip(range(0, len(chosen), across), grid, strict=True):
@@ -49,19 +52,23 @@ def draw_profiles(fit: Clustering, *, clusters: Any = None, title: str | None = 
             _frame(axes, strip, across, reach)
         for place, cluster in enumerate(row):
             size = fit.clusters["size"].iloc[cluster]
-            heading = f"{cluster}: {size:,.0f} row{'s' * int(size != 1)}"
+            heading = f"{cluster} ({size:,.0f})"
             above = panels[0].get_xaxis_transform()
             panels[0].text(place + GUTTER, 1.04, heading, size=6.5, va="bottom", transform=above)
-    for axes, strip in zip(grid[-1], strips, strict=True):
-        if axes is grid[-1, -1] or strip.steps != strips[-1].steps:
-            _name_steps(axes, strip.steps, len(row), across)
+        # Columns are named under the lowest panels, which may be in the last row but one.
+        lowest = [place for place in range(len(row)) if first + place + across >= len(chosen)]
+        for axes, strip in zip(panels, strips, strict=True):
+            if axes is panels[-1] or strip.steps != strips[-1].steps:
+                _name_steps(axes, strip.steps, lowest, across)
     key = {"centre": Line2D([], [], color=INK, linewidth=1.1)}
     if fit.axes["cluster"].isin(chosen).any():
         for name, sign in (("+1 s.d. along the leading axis", 1), ("−1 s.d.", -1)):
             key[name] = Line2D([], [], color=INK, linewidth=0.5, linestyle=ENDS[sign])
     figure.legend(key.values(), key, loc="outside lower center", ncols=3)
     some = f"{len(chosen):,} of " * (len(chosen) < len(fit.clusters))
-    figure.suptitle(title or f"Profiles of {some}{len(fit.clusters):,} clusters")
+    figure.suptitle(
+        title or f"Profiles of {some}{counted(len(fit.clusters), 'cluster')} (rows in brackets)"
+    )
     return figure
 
 
@@ -109,8 +116,13 @@ def _draw_profile(axes: Axes, place: int, strip: Strip, cluster: int, colour: Fl
 
 
 def _frame(axes: Axes, strip: Strip, across: int, reach: Floats) -> None:
-    spare = 0.06 * (np.ptp(reach) or 1)
-    axes.set(xlim=(0, across), ylim=(reach.min() - spare, reach.max() + spare), xticks=[])
+    """Scale the axes to `reach`, but let a cluster of wild values run off them."""
+    lows, highs = reach.min(axis=(0, 2)), reach.max(axis=(0, 2))
+    low, high = np.quantile(lows, 0.25, method="lower"), np.quantile(highs, 0.75, method="higher")
+    fence = WILD * (high - low) or np.inf
+    low, high = lows[lows >= low - fence].min(), highs[highs <= high + fence].max()
+    spare = 0.06 * (high - low or 1)
+    axes.set(xlim=(0, across), ylim=(low - spare, high + spare), xticks=[])
     axes.set_ylabel(strip.name)
     axes.yaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 2.5, 5, 10]))
     axes.grid(axis="y", color="white", linewidth=0.7)
@@ -119,12 +131,13 @@ def _frame(axes: Axes, strip: Strip, across: int, reach: Floats) -> None:
     axes.tick_params(length=0, pad=1, labelsize=6)
 
 
-def _name_steps(axes: Axes, steps: list[str], n_clusters: int, across: int) -> None:
+def _name_steps(axes: Axes, steps: list[str], places: list[int], across: int) -> None:
     """Name as many columns as there is room for, upright unless they are initials."""
     lying = max(map(len, steps)) == 1
-    size = 4.5 if lying and across > 4 else 6
+    size = 5 if lying and across > 4 else 6
     needed = 0.85 * text_widths(steps, size).max() if lying else size + 1.5
     every = int(np.ceil(needed * len(steps) * across / (58 * PAGE_INCHES)))
-    ticks = np.add.outer(range(n_clusters), _steps(len(steps))[::every]).ravel()
-    names = steps[::every] * n_clusters
+    every += lying and every == 2  # Months go by quarters.
+    ticks = np.add.outer(places, _steps(len(steps))[::every]).ravel()
+    names = steps[::every] * len(places)
     axes.set_xticks(ticks, names, size=size, rotation=0 if lying else 90, parse_math=False)

@@ -1,11 +1,17 @@
 """How a line gets from one node to another without crossing a label. Lengths are in points."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
+from mdltable.plots.layout import edge_ends, families, place_nodes
+from mdltable.results.stemma import Stemma
+from mdltable.table.edges import COPY
 
+# The room between one row and the next grows with the width of its forks.
+LEAST_DROP, MOST_DROP, DROP_PER_WIDTH = 16, 44, 0.2
 # A fork with more copies than this, or a flatter line, would be a smear, so it is drawn as a rake.
 MOST_IN_FAN, FLATTEST_FAN = 8, 0.1
 RAKE_TEETH = 9
@@ -25,8 +31,30 @@ class Boxes:
     ceilings: Floats
     floors: Floats
 
-    def fork(self, parent: int, children: list[int]) -> list[Floats]:
-        """The lines from an exemplar to its copies, each as its corners."""
+    @classmethod
+    def around(cls, stemma: Stemma, widths: Floats, heights: Floats) -> Self:
+        """Place a box of the given size for each node. A row is as tall as its tallest."""
+        places = place_nodes(stemma, widths)
+        x, row = places["x"].to_numpy(), places["generation"].to_numpy()
+        tall, reach = np.zeros((2, row.max() + 1))
+        np.maximum.at(tall, row, heights)
+        parent, child = edge_ends(stemma, COPY).T
+        np.maximum.at(reach, row[parent], np.abs(x[parent] - x[child]))
+        drops = np.clip(LEAST_DROP / 2 + DROP_PER_WIDTH * reach, LEAST_DROP, MOST_DROP)
+        ceilings = np.concatenate([[0], np.cumsum(tall + drops)])
+        return cls(x, row, widths, heights, ceilings, ceilings[:-1] + tall)
+
+    @property
+    def span(self) -> float:
+        """The width of the whole."""
+        return float(np.max(self.x + self.widths / 2))
+
+    def forks(self, stemma: Stemma) -> list[Floats]:
+        """The lines from every exemplar to its copies, each as its corners."""
+        broods = enumerate(families(stemma)[1][:-1])
+        return [line for parent, brood in broods if brood for line in self._fork(parent, brood)]
+
+    def _fork(self, parent: int, children: list[int]) -> list[Floats]:
         x, row, ends = self.x[parent], self.row[parent], self.x[children]
         knot, ceiling = self.floors[row], self.ceilings[row + 1]
         if len(ends) <= MOST_IN_FAN and ceiling - knot >= FLATTEST_FAN * np.ptp(ends) / 2:

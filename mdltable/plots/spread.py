@@ -8,12 +8,15 @@ from matplotlib.axes import Axes
 
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError, listing
-from mdltable.plots.canvas import GREY, PAGE_INCHES, Picture
+from mdltable.plots.canvas import PAGE_INCHES, Picture
 from mdltable.plots.choices import Classes, chosen_clusters, needed_cells
 from mdltable.plots.colours import cluster_colours
+from mdltable.plots.lettering import GREY, counted
 from mdltable.results.clustering import Clustering
 
 MOST_CLUSTERS, MOST_CLASSES, BINS = 6, 6, 36
+# A class with a smaller share of a cluster's rows goes with the rest.
+RAREST, OTHER = 0.02, "(other)"
 
 
 def draw_spread(
@@ -51,7 +54,9 @@ def draw_spread(
             axes, along, _commonest(classes.numbers[inside], classes.names), colours[cluster]
         )
         dimension = fit.clusters["dimension"].iloc[cluster]
-        axes.set_title(f"Cluster {cluster}: {len(along):,} rows, dimension {dimension}", size=8)
+        axes.set_title(
+            f"Cluster {cluster}: {counted(len(along), 'row')}, dimension {dimension}", size=8
+        )
     figure.supxlabel("Place along the leading axis, in normalised units")
     by = f", by {classes.title}" if classes.title else ""
     figure.suptitle(title or f"Rows along each manifold{by}")
@@ -61,15 +66,22 @@ def draw_spread(
 def _commonest(numbers: Ints, names: list[str]) -> list[tuple[str, Ints]]:
     """The name and rows of the largest classes, and of all the rest together."""
     counts = np.bincount(numbers[numbers >= 0], minlength=len(names))
-    largest = [each for each in np.argsort(-counts, kind="stable")[:MOST_CLASSES] if counts[each]]
-    groups = [(names[each], np.flatnonzero(numbers == each)) for each in largest]
+    largest = [
+        each
+        for each in np.argsort(-counts, kind="stable")[:MOST_CLASSES]
+        if counts[each] > RAREST * len(numbers)
+    ]
+    groups: list[tuple[str, Ints]] = [
+        (names[each], np.flatnonzero(numbers == each)) for each in largest
+    ]
     rest = np.flatnonzero(~np.isin(numbers, largest))
-    return [*groups, ("(other)", rest)] if len(rest) else groups
+    return [*groups, (OTHER, rest)] if len(rest) else groups
 
 
 def _draw_ridges(axes: Axes, along: Floats, groups: list[tuple[str, Ints]], colour: Floats) -> None:
     """Each histogram has the same height, with its count beside it, in order of their medians."""
     groups = sorted(groups, key=lambda group: float(np.median(along[group[1]])))
+    groups.sort(key=lambda group: group[0] != OTHER)
     edges = np.histogram_bin_edges(along, BINS)
     beside = axes.get_yaxis_transform()
     for level, (_, rows) in enumerate(groups):

@@ -11,8 +11,9 @@ from matplotlib.path import Path
 
 from mdltable.arrays import Bools, Floats
 from mdltable.plots import canvas
-from mdltable.plots.canvas import BLUE, GREY, INK, POINTS_PER_INCH, RED, Picture
-from mdltable.plots.layout import edge_ends, families, place_nodes
+from mdltable.plots.canvas import POINTS_PER_INCH, Picture
+from mdltable.plots.layout import edge_ends
+from mdltable.plots.lettering import BLUE, GREY, INK, LINE, RED, printable, support_labels
 from mdltable.plots.routes import Boxes
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION, COPY
@@ -20,7 +21,6 @@ from mdltable.table.edges import CONTAMINATION, COPY
 NAME_SIZE, SUPPORT_SIZE = 9, 6
 NAME_HEIGHT, SUPPORT_HEIGHT = 13, 7.5
 SPACING, MARGIN, KEY_HEIGHT, TITLE_HEIGHT = 6, 10, 18, 18
-LEAST_DROP, MOST_DROP, LEAST_SLOPE = 16, 44, 0.2
 # Past this width the names of leaves stand upright, if that saves enough of it.
 WIDEST_LYING, WORTH_STANDING = 10 * POINTS_PER_INCH, 0.8
 DASHES, ROUNDING, ARROWHEAD = (0, (3.5, 2)), 5, 4.5
@@ -28,13 +28,12 @@ DASHES, ROUNDING, ARROWHEAD = (0, (3.5, 2)), 5, 4.5
 
 def draw_stemma(stemma: Stemma, *, title: str | None = None, key: bool = True) -> Picture:
     """The root on top, generations in rows, lost nodes grey, contamination dashed."""
-    names, support = canvas.printable(stemma.nodes.index), _support(stemma)
+    names, support = printable(stemma.nodes.index), support_labels(stemma)
     boxes, upright = _arrange(stemma, names, support)
     entries = _key_entries(stemma) if key else {}
     figure, axes = _sheet(boxes, title, entries)
-    broods = enumerate(families(stemma)[1][:-1])
-    lines = [line for parent, brood in broods if brood for line in boxes.fork(parent, brood)]
-    axes.add_collection(LineCollection(lines, colors="#444444", linewidths=0.7, capstyle="round"))
+    lines = boxes.forks(stemma)
+    axes.add_collection(LineCollection(lines, colors=LINE, linewidths=0.7, capstyle="round"))
     mixed = stemma.edges["support"][stemma.edges["kind"] == CONTAMINATION]
     for ends, share in zip(edge_ends(stemma, CONTAMINATION), mixed.fillna(1), strict=True):
         _draw_contamination(axes, boxes.detour(*ends), share)
@@ -57,13 +56,6 @@ def draw_stemma(stemma: Stemma, *, title: str | None = None, key: bool = True) -
     return figure
 
 
-def _support(stemma: Stemma) -> list[str]:
-    """For each node, the support of the edge from its main exemplar, in per cent."""
-    copies = stemma.edges[stemma.edges["kind"] == COPY]
-    shares = copies.set_index("child")["support"].reindex(stemma.nodes.index)
-    return ["" if np.isnan(share) else f"{100 * share:.0f}" for share in shares]
-
-
 def _arrange(stemma: Stemma, names: list[str], support: list[str]) -> tuple[Boxes, Bools]:
     """The boxes, and which names stand upright in them."""
     lengths = canvas.text_widths(names, NAME_SIZE)
@@ -72,28 +64,16 @@ def _arrange(stemma: Stemma, names: list[str], support: list[str]) -> tuple[Boxe
     def boxes(upright: Bools) -> Boxes:
         widths = np.maximum(np.where(upright, NAME_SIZE - 2, lengths), numbers) + SPACING
         heights = np.where(upright, lengths + 4, NAME_HEIGHT) + SUPPORT_HEIGHT * (numbers > 0)
-        return _stack_rows(stemma, widths, heights)
+        return Boxes.around(stemma, widths, heights)
 
     leaves = ~stemma.nodes.index.isin(stemma.edges["parent"][stemma.edges["kind"] == COPY])
     lying = boxes(np.zeros_like(leaves))
-    if lying.x.max() > WIDEST_LYING:
+    if lying.span > WIDEST_LYING:
         leaves &= lengths > NAME_SIZE
         standing = boxes(leaves)
-        if standing.x.max() < WORTH_STANDING * lying.x.max():
+        if standing.span < WORTH_STANDING * lying.span:
             return standing, leaves
     return lying, np.zeros_like(leaves)
-
-
-def _stack_rows(stemma: Stemma, widths: Floats, heights: Floats) -> Boxes:
-    """Rows as tall as their tallest box, and far enough apart that wide forks stay readable."""
-    places = place_nodes(stemma, widths)
-    x, row = places["x"].to_numpy(), places["generation"].to_numpy()
-    tall, drops = np.zeros(row.max() + 1), np.full(row.max() + 1, float(LEAST_DROP))
-    np.maximum.at(tall, row, heights)
-    parent, child = edge_ends(stemma, COPY).T
-    np.maximum.at(drops, row[parent], LEAST_DROP / 2 + LEAST_SLOPE * np.abs(x[parent] - x[child]))
-    ceilings = np.concatenate([[0], np.cumsum(tall + np.minimum(drops, MOST_DROP))])
-    return Boxes(x, row, widths, heights, ceilings, ceilings[:-1] + tall)
 
 
 def _key_entries(stemma: Stemma) -> dict[str, Line2D]:
@@ -109,7 +89,7 @@ def _key_entries(stemma: Stemma) -> dict[str, Line2D]:
 
 def _sheet(boxes: Boxes, title: str | None, key: dict[str, Line2D]) -> tuple[Picture, Axes]:
     """A figure whose one axes measures in points, with its title and key."""
-    span = np.max(boxes.x + boxes.widths / 2)
+    span = boxes.span
     captions = canvas.text_widths([title or "", "".join(f"{' ' * 16}{name}" for name in key)], 10)
     width = max(span, captions[0], 0.7 * captions[1]) + 2 * MARGIN
     top = -MARGIN - TITLE_HEIGHT * bool(title)

@@ -7,17 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import MaxNLocator
 
-from mdltable.plots.canvas import (
-    BLUE,
-    FAINT,
-    GREY,
-    PAGE_INCHES,
-    POINTS_PER_INCH,
-    Picture,
-    printable,
-    text_widths,
-)
+from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_widths
 from mdltable.plots.layout import families, place_nodes
+from mdltable.plots.lettering import BLUE, FAINT, GREY, INK, LINE, printable
 from mdltable.results.stemma import Stemma
 from mdltable.stemmata import CODES, code_lengths
 from mdltable.table.collation import LACUNA
@@ -26,7 +18,7 @@ from mdltable.table.gaps import runs
 # In points. Past MOST_NAMED witnesses the rows are too thin to name.
 TREE_WIDTH, EDGE, HEAD = 64, 8, 24
 THINNEST_ROW, THICKEST_ROW, ALL_ROWS, MOST_NAMED = 6, 16, 380, 300
-SHORTEST_SIDE = 130
+SHORTEST_SIDE = 170
 
 
 def draw_matrix(stemma: Stemma, *, code: str | None = None, title: str | None = None) -> Picture:
@@ -45,9 +37,13 @@ def draw_matrix(stemma: Stemma, *, code: str | None = None, title: str | None = 
     colours = mpl.colormaps["YlGnBu_r"].with_extremes(bad=FAINT)
     image = axes.imshow(shown, colours, vmax=top, aspect="auto", interpolation="none")
     axes.set_xticks(range(len(names)), names, size=size, rotation=90, parse_math=False)
-    axes.set(xlabel="Exemplar", title=title or "Row given column")
+    axes.set(
+        xlabel="Exemplar (grey: itself, or no locus in common)",
+        title=title or "Each row given each column",
+    )
+    estimated = "" if present.all() else ", estimated"
     bar = axes.inset_axes((1 + 8 / side, 1 - min(200 / side, 1), 8 / side, min(200 / side, 1)))
-    figure.colorbar(image, bar, extend="max", label=f"Bits, {code} code")
+    figure.colorbar(image, bar, extend="max", label=f"Bits in the {code} code{estimated}")
     bar.spines[:].set_visible(False)
     return figure
 
@@ -59,16 +55,15 @@ def draw_lacunae(stemma: Stemma, *, title: str | None = None) -> Picture:
     n_loci, (names, size, _) = missing.shape[1], _rows(order)
     width = (PAGE_INCHES - 1.9) * POINTS_PER_INCH
     figure, axes = _beside_tree(stemma, order, width, right=34, foot=46)
-    row, start, stop = runs(missing)
-    whole = (np.arange(len(order)), np.zeros(len(order)), np.full(len(order), n_loci))
-    layers = {"text": (whole, "#dfe6ee", 0), "lacuna": ((row, start, stop), BLUE, 0.2)}
+    whole = (np.arange(len(order)), np.zeros(len(order), dtype=int), np.full(len(order), n_loci))
+    layers = {"text": (whole, "#dfe6ee", 0), "lacuna": (runs(missing), BLUE, 0.2)}
     for name, ((row, start, stop), colour, outline) in layers.items():
         x, y = np.stack([start, stop, stop, start]), row + 0.4 * np.array([[-1], [-1], [1], [1]])
         bars = list(np.stack([x - 0.5, y]).T)
         # The outline keeps a lacuna of one locus in sight.
         look = {"color": colour, "linewidth": outline, "rasterized": len(bars) > 5000}
         axes.add_collection(PolyCollection(bars, label=name, **look), autolim=False)  # type: ignore[arg-type]
-    ticks = MaxNLocator(8, integer=True).tick_values(0, n_loci).astype(int)
+    ticks = np.array(MaxNLocator(8, integer=True).tick_values(0, n_loci), dtype=int)
     ticks = np.unique(np.maximum(ticks[ticks <= n_loci] - 1, 0))
     loci = printable(collation.loci[ticks])
     every = int(np.ceil(len(ticks) * (text_widths(loci, 7).max() + 12) / width))
@@ -78,8 +73,7 @@ def draw_lacunae(stemma: Stemma, *, title: str | None = None) -> Picture:
     axes.set_title(title or f"Lacunae: {missing.mean():.1%} of the collation")
     beside = axes.get_yaxis_transform()
     for place, share in enumerate(missing.mean(axis=1)[: len(names)]):
-        if share:
-            text = f"{share:.0%}" if share >= 0.01 else "<1%"
+        if (text := f"{share:.0%}") != "0%":
             axes.text(1.01, place, text, size=size, color=GREY, va="center", transform=beside)
     figure.legend(loc="lower right", ncols=2)
     return figure
@@ -119,7 +113,7 @@ def _beside_tree(
 
 
 def _draw_tree(axes: Axes, stemma: Stemma, order: pd.Index) -> None:
-    """The root is on the left. A witness is a dot in its row, and a lost node lies amid its copies."""
+    """The root on the left, each witness a dot in its row, each lost node amid its copies."""
     x = place_nodes(stemma)["generation"].to_numpy()
     y = order.get_indexer(stemma.nodes.index).astype(float)
     parents, children = families(stemma)
@@ -135,7 +129,7 @@ def _draw_tree(axes: Axes, stemma: Stemma, order: pd.Index) -> None:
     ]
     end = x.max() + 0.5
     axes.hlines(y[extant], x[extant], end, colors=FAINT, linewidths=0.4, zorder=0)
-    axes.add_collection(LineCollection(elbows, colors="#444444", linewidths=0.5))
-    axes.scatter(x[extant], y[extant], s=4, color="#1a1a1a", linewidths=0, zorder=3)
+    axes.add_collection(LineCollection(elbows, colors=LINE, linewidths=0.5))
+    axes.scatter(x[extant], y[extant], s=4, color=INK, linewidths=0, zorder=3)
     axes.set_xlim(-0.05 * end, end)
     axes.set_axis_off()

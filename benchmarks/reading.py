@@ -1,6 +1,9 @@
 """How fast collations are read: beside pyarrow's CSV reader, and at ten times the size."""
 
 import json
+import os
+import subprocess
+import sys
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
@@ -8,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pyarrow.csv
-from harness import report, seconds
+from harness import data_folder, report, seconds
 
 import mdltable as mdl
 
@@ -121,10 +124,32 @@ def scaling(path: Path) -> None:
     report("Reading 100 witnesses, and ten times the loci", rows)
 
 
+def start_up(folder: Path) -> None:
+    """Whole processes, with kernels and bytecode cached as they are after a first run."""
+    heinrichi = data_folder() / "traditions" / "heinrichi_aligned.tsv"
+    cached = {**os.environ, "PYTHONDONTWRITEBYTECODE": "", "PYTHONPYCACHEPREFIX": str(folder)}
+
+    def timed(*arguments: str) -> float:
+        command = [sys.executable, *arguments]
+        return seconds(
+            lambda: subprocess.run(command, env=cached, capture_output=True, check=True), 6
+        )
+
+    ours = timed("-m", "mdltable", "stemma", "--method", "mst", str(heinrichi))
+    bare = timed("-c", "import pandas, pyarrow, numba")
+    row = {
+        "the command, s": ours,
+        "importing pandas, pyarrow, numba, s": bare,
+        "ratio": ours / bare,
+    }
+    report("A second `mdltable stemma --method mst` on Heinrichi", [row])
+
+
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         beside_pyarrow(Path(folder) / "table.csv")
         scaling(Path(folder) / "collation.xlsx")
+        start_up(Path(folder))
 
 
 if __name__ == "__main__":

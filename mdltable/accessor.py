@@ -2,12 +2,16 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Concatenate, ParamSpec, TypeVar
+from typing import Any, Concatenate, ParamSpec, TypeVar
 
+import numpy as np
 import pandas as pd
+from pandas.api.extensions import ExtensionArray
 
 from mdltable import cleaning, clusters, stemmata
 from mdltable.exports import write
+from mdltable.results.clustering import Clustering
+from mdltable.results.result import Result
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -25,6 +29,16 @@ def _method(
     return method
 
 
+def _is_stemma(explanation: Any) -> bool:
+    if isinstance(explanation, pd.DataFrame):
+        return explanation.shape[1] > 1 and "cluster" not in explanation
+    if isinstance(explanation, list | tuple | np.ndarray):
+        return not len(explanation) or pd.api.types.is_list_like(explanation[0])
+    return not isinstance(
+        explanation, Clustering | pd.Series | pd.Index | ExtensionArray | str | int | range | None
+    )
+
+
 @pd.api.extensions.register_dataframe_accessor("mdl")
 class Accessor:
     """Stemmata and manifold clusters of a DataFrame. No method changes the frame."""
@@ -36,8 +50,19 @@ class Accessor:
     distances = _method(stemmata.distances)
     code_lengths = _method(stemmata.code_lengths)
     stemma = _method(stemmata.stemma)
-    score = _method(stemmata.score)
     cluster = _method(clusters.cluster)
+
+    def score(self, explanation: Any = None, /, *args: Any, **options: Any) -> Result:
+        """Price anyone's stemma, or anyone's partition of the rows, in the bits of "mdl".
+
+        A `Stemma`, a table of edges or a list of (parent, child) pairs goes to
+        `mdltable.stemmata.score`. Labels, or the name of their column, go to
+        `mdltable.clusters.score`. The keywords `edges` and `labels` say which outright.
+        """
+        given = args if explanation is None else (explanation, *args)
+        is_stemma = "edges" in options or _is_stemma(explanation)
+        price: Callable[..., Result] = stemmata.score if is_stemma else clusters.score
+        return price(self._frame, *given, **options)
 
     fold_case = _method(cleaning.fold_case)
     fold_punctuation = _method(cleaning.fold_punctuation)

@@ -1,5 +1,7 @@
 """The command line: a thin shell over the Python API."""
 
+import atexit
+import gc
 import re
 from typing import Any
 
@@ -13,6 +15,17 @@ from mdltable.version import __version__
 
 class _Commands(click.Group):
     """Shows what the readers found, and a fault that the user can mend without a traceback."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        """Run as a program.
+
+        The objects that imports made live until it ends. Searching them for cycles, during the
+        run and again on exit, would take a third of a short run.
+        """
+        gc.freeze()
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
+        return super().__call__(*args, **kwargs)
 
     def invoke(self, ctx: click.Context) -> Any:
         try:

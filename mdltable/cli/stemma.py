@@ -21,7 +21,10 @@ def _shared_options(command: Command) -> Command:
     formats = ", ".join(STEMMA_FORMATS)
     for option in [
         click.option(
-            "--plot", metavar="FILE", help="Draw the stemma in a .svg, .pdf or .png file."
+            "--plot",
+            metavar="FILE",
+            callback=_check_plot,
+            help="Draw the stemma in a .svg, .pdf or .png file.",
         ),
         click.option(
             "--out",
@@ -35,6 +38,14 @@ def _shared_options(command: Command) -> Command:
     ]:
         command = option(command)
     return command
+
+
+def _check_plot(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
+    if path is not None:
+        from mdltable.plots import check_path
+
+        check_path(path)
+    return path
 
 
 def _is_file(out: str) -> bool:

@@ -1,7 +1,8 @@
 """A clustering as tables, and what it can do with more rows."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Mapping
+from dataclasses import dataclass, replace
+from functools import partial
 from importlib import import_module
 from typing import Any, Self
 
@@ -10,11 +11,15 @@ import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.atomic import PathLike
-from mdltable.errors import listing
-from mdltable.results.models import Model, NearestManifold, Placement
+from mdltable.codes.mixture.model import Mixture
+from mdltable.errors import InputError, listing
+from mdltable.results import streams
+from mdltable.results.account import Account, updated_account
+from mdltable.results.models import Model, NearestManifold
 from mdltable.results.result import Result, make_ledger
+from mdltable.search.mdl_clusters.fit import Goal
 from mdltable.search.principal import members
-from mdltable.table.cells import Scale
+from mdltable.table.cells import Scale, check_rows
 from mdltable.table.columns import MASK
 from mdltable.table.coordinates import coordinates
 from mdltable.table.labels import row_labels
@@ -54,28 +59,22 @@ class Clustering(Result, kind="clustering"):
     _model: Model
 
     @classmethod
-    def from_model(
-        cls,
-        model: Model,
-        scale: Scale,
-        frame: pd.DataFrame,
-        placement: Placement,
-        totals: Mapping[str, Any],
-        ledger: Mapping[str, float],
-        options: Mapping[str, Any],
+    def from_account(
+        cls, account: Account, scale: Scale, frame: pd.DataFrame, options: Mapping[str, Any]
     ) -> Self:
-        """Lay out a model and the rows of `frame`. `totals` is each cluster's `size` and `bits`."""
+        """Lay out a model and the rows of `frame` as tables."""
+        model = account.model
         dimensions = np.array([manifold.dimension for manifold in model.manifolds])
-        facts = {"size": totals["size"], "dimension": dimensions, "bits": totals["bits"]}
+        facts = {"size": account.sizes, "dimension": dimensions, "bits": account.cluster_bits}
         centres = scale.restored(np.array([manifold.centre for manifold in model.manifolds]))
         cluster, axis = np.nonzero(np.arange(len(scale.columns)) < dimensions[:, None])
         spreads = np.concatenate([each.spreads[: each.dimension] for each in model.manifolds])
         loadings = np.vstack([each.axes[: each.dimension] for each in model.manifolds])
         found = coordinates(frame)
         return cls(
-            ledger=make_ledger(ledger),
+            ledger=make_ledger(account.ledger),
             options=options,
-            assignments=pd.DataFrame(vars(placement), index=frame.index),
+            assignments=pd.DataFrame(vars(account.placement), index=frame.index),
             clusters=_beside(facts, centres, scale.columns).rename_axis(index="cluster"),
             axes=_beside(
                 {"cluster": cluster, "axis": axis, "spread": spreads}, loadings, scale.columns
@@ -98,24 +97,27 @@ class Clustering(Result, kind="clustering"):
     def predict(self, new: pd.DataFrame) -> pd.DataFrame:
         """Assign rows to the clusters, on the values that they have, as in `assignments`.
 
-        `new` needs the fit's columns, in the same units and any order.
+        `new` needs the fit's columns, in the same units and any order. A Dask dataframe gives a
+        lazy one, assigned by partition. For "lmclus" and "kmeans" the bits are Gaussian estimates.
         """
+        if _is_dask(new):
+            return self._by_partition(Clustering.predict, new)
         return pd.DataFrame(vars(self._model.place(self._scale.read(new))), index=new.index)
 
     def impute(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A copy of `frame` with each gap in the fit's columns predicted, in the input's units.
 
         Values that are present stay exactly as they are, and the mask drops what was filled.
+        A Dask dataframe gives a lazy one.
         """
+        if _is_dask(frame):
+            return self._by_partition(Clustering.impute, frame)
         values = self._scale.read(frame)
         gaps = np.isnan(values)
-        gappy = gaps.any(axis=1)
-        values[gappy] = self._model.complete(values[gappy])
-        values, filled = self._scale.restored(values), frame.copy()
-        for place in np.flatnonzero(gaps.any(axis=0)):
-            name, gap = self._scale.columns[place], gaps[:, place]
+        values, filled = self._scale.restored(self._model.complete(values)), frame.copy()
+        for place, name in enumerate(self.columns):
             given = pd.to_numeric(frame[name], errors="coerce").to_numpy(float, na_value=np.nan)
-            filled[name] = np.where(gap, values[:, place], given)
+            filled[name] = np.where(gaps[:, place], values[:, place], given)
         if MASK not in frame.columns:
             return filled
         others, masks = frame.columns.drop([MASK, *self.columns]), frame[MASK]
@@ -124,6 +126,38 @@ class Clustering(Result, kind="clustering"):
         if not any(np.asarray(mask).dtype == bool for mask in masks.head(1)):
             still = read_mask(frame, others)
         return with_mask(filled, still, others)[frame.columns]
+
+    def update(self, new: pd.DataFrame) -> "Clustering":
+        """A new result whose clusters have adapted to more rows, without the old rows.
+
+        Clusters keep their numbers, and new ones open where that saves bits, up to the fit's
+        `n_clusters`. Columns keep their normalising ranges. `assignments` covers `new` alone.
+        `size` and `bits` count all rows so far; the earlier rows' bits are an estimate.
+        """
+        if not isinstance(self._model, Mixture):
+            raise InputError(
+                f"A {self.options['method']!r} fit cannot be updated. Fit with method='mdl', or "
+                "cluster the old and new rows together."
+            )
+        values = self._scale.read(new)
+        check_rows(new)
+        sizes, bits = self.clusters["size"].to_numpy(), self.clusters["bits"].to_numpy()
+        account = updated_account(self._model, sizes, bits, values, self._scale, self._goal)
+        return self.from_account(account, self._scale, new, self.options)
+
+    def encode(self, frame: pd.DataFrame, index: bool = True) -> bytes:
+        """The model and the fit's columns of `frame` as bytes, which `mdltable.decode` reads.
+
+        Decoded rows err by at most `eps` (root mean square, in normalised units), and none by
+        more than √3·`eps`. Gaps stay gaps. With `index=False` the rows' names are left out.
+
+        For the table that an "mdl" fit was made from, the length is `bits`, the index aside. The
+        clusters of "lmclus" and "kmeans" are written in the "mdl" code, not the one of their `bits`.
+        """
+        values = self._scale.read(frame)
+        return streams.encode(
+            self._model, self._scale, self._goal, values, frame.index if index else None
+        )
 
     def coordinates(self, frame: pd.DataFrame) -> pd.DataFrame:
         """Where each row lies along its manifold: `cluster`, then `axis_0`, `axis_1`, …
@@ -185,6 +219,18 @@ class Clustering(Result, kind="clustering"):
             lines.append(f"and {len(shown) - MOST_CLUSTERS_SHOWN:,} more")
         return "\n".join(lines)
 
+    def _by_partition(self, method: Callable[..., pd.DataFrame], frame: Any) -> Any:
+        """A method mapped over a Dask dataframe. Workers get the model without the fitted rows."""
+        bare = replace(self, assignments=self.assignments.iloc[:0].copy(), places=None)
+        return frame.map_partitions(partial(method, bare), meta=method(bare, frame._meta))
+
+    @property
+    def _goal(self) -> Goal:
+        limits = {name: self.options.get(name) for name in ("n_clusters", "max_dim")}
+        return Goal(
+            self.options["eps"], self._scale.ranges, seed=self.options.get("seed", 0), **limits
+        )
+
     def _tables(self) -> dict[str, pd.DataFrame]:
         arrays = self._model.arrays()
         numbers = np.concatenate([array.ravel() for array in arrays.values()], dtype=float)
@@ -215,9 +261,13 @@ class Clustering(Result, kind="clustering"):
             axes=axes,
             places=tables.get("places"),
             _scale=scale,
-            _model=NearestManifold.from_arrays(arrays),
+            _model=(Mixture if "slopes" in arrays else NearestManifold).from_arrays(arrays),
             **base,
         )
+
+
+def _is_dask(frame: object) -> bool:
+    return hasattr(type(frame), "map_partitions")
 
 
 def _beside(facts: Mapping[str, Any], numbers: Floats, columns: pd.Index) -> pd.DataFrame:

@@ -6,20 +6,11 @@ from typing import Protocol, Self
 
 import numpy as np
 
-from mdltable.arrays import Bools, Floats, Ints
+from mdltable.arrays import Floats
 from mdltable.codes.inexact import bin_width
+from mdltable.codes.placement import Placement
 from mdltable.codes.subspace import NOISE, Manifold, assign
 from mdltable.search.principal import members
-
-
-@dataclass(frozen=True, eq=False)
-class Placement:
-    """Each row's cluster, distance from its manifold, bits, and whether it is an outlier."""
-
-    cluster: Ints
-    distance: Floats
-    bits: Floats
-    outlier: Bools
 
 
 class Model(Protocol):

@@ -140,6 +140,8 @@ class Scale:
     @classmethod
     def of(cls, values: Floats, columns: pd.Index, fields: Fields | None, normalize: bool) -> Self:
         """Give each field a range of 1, and put each column's origin at one of its values."""
+        if normalize not in (True, False):
+            raise InputError(f"normalize={normalize!r} must be True or False.")
         if len(empty := columns[np.isnan(values).all(axis=0)]):
             raise InputError(
                 f"No values in column {listing(empty)}: all are missing. "
@@ -148,7 +150,7 @@ class Scale:
         low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
         for field in _field_members(columns, fields):
             low[field], high[field] = low[field].min(), high[field].max()
-        ranges = np.where(normalize & (high > low), high - low, 1.0)
+        ranges = np.where(bool(normalize) & (high > low), high - low, 1.0)
         origins = [np.nanquantile(column, 0.5, method="lower") for column in values.T]
         return cls(columns, np.array(origins), ranges)
 
@@ -184,12 +186,20 @@ class Scale:
         )
 
 
+def field_patterns(fields: Fields | None) -> list[list[Any]]:
+    """Each field as a list of names or patterns."""
+    if fields is not None and not isinstance(fields, Iterable):
+        raise InputError(f"fields={fields!r} must be a list of patterns, such as ['t*', 'p*'].")
+    listed: Any = [] if fields is None else [fields] if isinstance(fields, str) else fields
+    groups = (field if pd.api.types.is_list_like(field) else [field] for field in listed)
+    return [pd.Index(list(group)).tolist() for group in groups]
+
+
 def _field_members(columns: pd.Index, fields: Fields | None) -> list[Ints]:
-    """The places of each field's columns. A field is a name, a pattern, or a list of them."""
+    """The places of each field's columns."""
     members = []
     taken = np.zeros(len(columns), dtype=bool)
-    for field in [fields] if isinstance(fields, str) else [] if fields is None else fields:
-        patterns: Any = field if pd.api.types.is_list_like(field) else [field]
+    for patterns in field_patterns(fields):
         places = columns.get_indexer(match_columns(columns, patterns, "fields"))
         if taken[places].any():
             raise InputError(

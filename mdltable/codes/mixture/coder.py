@@ -1,0 +1,218 @@
+"""A range coder that measures, writes and reads by the same calls, so the three cannot disagree.
+
+Whatever sets a probability, here and in the kernels that call these, uses only integers and
+IEEE's correctly rounded operations (+ − × ÷ √) in a fixed order: no BLAS, no libm, no fastmath.
+A stream therefore decodes alike on every machine. Logarithms only report bits.
+"""
+
+import math
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from mdltable.arrays import Floats, Ints
+from mdltable.jit import kernel
+
+Bytes = NDArray[np.uint8]
+
+MEASURE, WRITE, READ = range(3)
+# Numbers must be smaller than this in size.
+LARGEST = 1 << 50
+
+_MODE, _LOW, _RANGE, _PLACE = range(4)
+_CHANCE_BITS = 31
+_TOTAL = 1 << _CHANCE_BITS
+_TOP, _BOTTOM = 1 << 56, 1 << 48
+# A number falls in one of twice this many buckets round its prediction, or is spelt out.
+_BUCKETS = 2048
+_HALF = _TOTAL // 2 - _BUCKETS - 1
+_KNOTS = 1024
+_MOST_BYTES = 20
+
+
+class Tape:
+    """The registers and bytes of one run of the coder."""
+
+    def __init__(self, mode: int, data: Bytes) -> None:
+        self.registers, self.data = np.array([mode, 0, _TOP, 0]), data
+
+    @classmethod
+    def measuring(cls) -> "Tape":
+        """A tape that only counts bits."""
+        return cls(MEASURE, np.zeros(0, np.uint8))
+
+    @classmethod
+    def writing(cls, n_numbers: int) -> "Tape":
+        """A tape with room for so many numbers, each with its flags."""
+        return cls(WRITE, np.zeros(_MOST_BYTES * (n_numbers + 1), np.uint8))
+
+    @classmethod
+    def reading(cls, data: bytes) -> "Tape":
+        """A tape at the start of what `finish` returned."""
+        tape = cls(READ, np.frombuffer(data, np.uint8).copy())
+        tape.registers[[_LOW, _PLACE]] = int.from_bytes(data[:7].ljust(7, b"\0")), 7
+        return tape
+
+    def finish(self) -> bytes:
+        """What was written. A reader supplies zeros past the end, so one more byte settles it."""
+        low, place = int(self.registers[_LOW]), int(self.registers[_PLACE])
+        written = int.from_bytes(self.data[:place].tobytes())
+        return ((written << 8) + -(-low // _BOTTOM)).to_bytes(place + 1)
+
+
+@cache
+def student_curve(dof: int) -> Ints:
+    """Half of Student's distribution function, for `code_number`."""
+    root = 1 / np.sqrt(1 + _middles() * _middles() / dof)
+    heights = np.ones(_KNOTS)
+    for _ in range(dof + 1):
+        heights *= root
+    return _curve(heights)
+
+
+@cache
+def box_curve() -> Ints:
+    """The same for a distribution that is flat within one scale, and has thin, long tails."""
+    return _curve(np.where(_middles() < 1.07, 1.0, 0.003 / (_middles() * _middles())))
+
+
+def _middles() -> Floats:
+    """The deviations t midway between the knots, which are evenly spaced in t / (2 + t)."""
+    places = (np.arange(_KNOTS) + 0.5) / _KNOTS
+    return 2 * places / (1 - places)
+
+
+def _curve(heights: Floats) -> Ints:
+    widths = 2 + _middles()
+    masses = np.append(0, np.cumsum(heights * widths * widths))
+    curve = (masses / masses[-1] * _HALF).astype(np.int64)
+    return np.append(curve, curve[-1])
+
+
+@kernel
+def code_number(
+    registers: Ints, data: Bytes, curve: Ints, number: int, mean: float, scale: float
+) -> tuple[int, float]:
+    """Code a whole number that is `scale` times the curve from `mean`. Return it and its bits."""
+    mean, scale = min(max(mean, -LARGEST), LARGEST), min(scale, LARGEST)
+    centre, shift = math.floor(mean + 0.5), 0
+    while scale >= 32 << shift:
+        shift += 1
+    edge, stride = (centre - 0.5 - mean) / scale, (1 << shift) / scale
+    bucket = (number - centre) >> shift
+    if registers[_MODE] == READ:
+        target, bucket, above = _target(registers), -_BUCKETS - 1, _BUCKETS
+        while above - bucket > 1:
+            middle = (above + bucket) >> 1
+            if _below(curve, middle, edge, stride) <= target:
+                bucket = middle
+            else:
+                above = middle
+    if -_BUCKETS <= bucket < _BUCKETS:
+        start, stop = _below(curve, bucket, edge, stride), _below(curve, bucket + 1, edge, stride)
+        base = centre + (bucket << shift)
+    else:
+        start, stop = 0, _below(curve, -_BUCKETS, edge, stride)
+        base, shift = -LARGEST, 51
+    bits, rest = _narrow(registers, data, start, stop - start) + shift, 0
+    while shift > 0:
+        count = min(shift, 24)
+        shift -= count
+        size, part = _TOTAL >> count, ((number - base) >> shift) & ((1 << count) - 1)
+        if registers[_MODE] == READ:
+            part = _target(registers) // size
+        _narrow(registers, data, part * size, size)
+        rest += part << shift
+    return base + rest, bits
+
+
+@kernel
+def code_symbol(registers: Ints, data: Bytes, bounds: Ints, symbol: int) -> tuple[int, float]:
+    """Code one of the symbols that `symbol_bounds` laid out. Return it and its bits."""
+    if registers[_MODE] == READ:
+        target, symbol = _target(registers), 0
+        while symbol + 2 < len(bounds) and bounds[symbol + 1] <= target:
+            symbol += 1
+    return symbol, _narrow(registers, data, bounds[symbol], bounds[symbol + 1] - bounds[symbol])
+
+
+def symbol_bounds(counts: Ints) -> Ints:
+    """Each symbol's interval, along the last axis, from its count and a half."""
+    doubled = np.cumsum(2 * counts.astype(np.int64) + 1, axis=-1)
+    n_symbols = counts.shape[-1]
+    tops = (doubled / doubled[..., -1:] * (_TOTAL - n_symbols)).astype(np.int64)
+    zeros: Any = np.zeros_like(tops[..., :1])
+    return np.concatenate([zeros, tops + np.arange(1, n_symbols + 1)], axis=-1)
+
+
+@kernel
+def code_table(
+    registers: Ints, data: Bytes, curve: Ints, table: Ints, gains: Floats, lengths: Ints
+) -> Floats:
+    """Code the first `lengths` numbers of each row of a table, in place. Return each row's bits.
+
+    Over its row's gain, a number is expected near the mean of those above it, and as far off as
+    they were, or as those before it were.
+    """
+    n_rows, width = table.shape
+    counts, sums, misses = np.zeros(width), np.zeros(width), np.zeros(width)
+    bits, recent = np.zeros(n_rows), 8.0
+    for row in range(n_rows):
+        gain, excess = gains[row], 1.0
+        for place in range(lengths[row]):
+            mean = sums[place] / (counts[place] + 0.5)
+            usual = (misses[place] * gain + recent) / (counts[place] + 1) + 0.1
+            number, cost = code_number(
+                registers, data, curve, table[row, place], mean * gain, 0.85 * usual * excess + 0.05
+            )
+            miss = abs(number - mean * gain)
+            table[row, place] = number
+            bits[row] += cost
+            recent += (miss - recent) * 0.15
+            excess += (min(miss / usual, 6.0) * 0.7 + 0.3 - excess) * 0.15
+            counts[place] += 1
+            sums[place] += number / gain
+            misses[place] += miss / gain
+    return bits
+
+
+@kernel
+def _below(curve: Ints, bucket: int, edge: float, stride: float) -> int:
+    """The chances under a bucket. Every bucket gets at least one."""
+    deviation = edge + bucket * stride
+    place = (1 - 2 / (2 + abs(deviation))) * _KNOTS
+    knot = int(place)
+    half = curve[knot] + int((place - knot) * (curve[knot + 1] - curve[knot]))
+    return int(_HALF + (half if deviation > 0 else -half) + bucket + _BUCKETS + 1)
+
+
+@kernel
+def _target(registers: Ints) -> int:
+    return int(min(registers[_LOW] // (registers[_RANGE] >> _CHANCE_BITS), _TOTAL - 1))
+
+
+@kernel
+def _narrow(registers: Ints, data: Bytes, start: int, size: int) -> float:
+    """Step into an interval. To a reader, `_LOW` is how far the stream lies above its bottom."""
+    if registers[_MODE] == MEASURE:
+        return _CHANCE_BITS - math.log2(size)
+    unit, place = registers[_RANGE] >> _CHANCE_BITS, registers[_PLACE]
+    span, writing = unit * size, registers[_MODE] == WRITE
+    low = registers[_LOW] + (unit * start if writing else -unit * start)
+    if writing and low >= _TOP:
+        low, carried = low - _TOP, place - 1
+        while data[carried] == 255:
+            data[carried] = 0
+            carried -= 1
+        data[carried] += 1
+    while span < _BOTTOM:
+        if writing:
+            data[place] = low >> 48
+        low = (low & (_BOTTOM - 1)) << 8
+        if not writing and place < len(data):
+            low += data[place]
+        span, place = span << 8, place + 1
+    registers[_LOW], registers[_RANGE], registers[_PLACE] = low, span, place
+    return 0.0

@@ -1,0 +1,316 @@
+"""Clusters as Student distributions: what a row costs in each, on the values that it has.
+
+These are densities in floating point, which rank clusters for a row. The bits that go into a
+file come from `rows`, which uses no BLAS.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from math import lgamma
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.jit import kernel
+
+NONE = -1
+
+_TILE_ROWS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class Density:
+    """A mixture. Each cluster's scatter matrix is LLᵀ, with L its lower-triangular factor.
+
+    Methods take `candidates`: for each row, the clusters to try, padded with `NONE`.
+
+    Attributes
+    ----------
+    label_bits, centres, factors
+        One entry for each cluster.
+    dof
+        The degrees of freedom, which all share. Few make heavy tails.
+    steps
+        The grid that values will be rounded to, which moves a row away from a thin cluster.
+    """
+
+    label_bits: Floats
+    centres: Floats
+    factors: Floats
+    dof: float
+    steps: Floats
+
+    def __len__(self) -> int:
+        return len(self.centres)
+
+    @cached_property
+    def whiteners(self) -> Floats:
+        """L⁻ᵀ: an offset times this is white."""
+        return _inverse_transposes(self.factors)
+
+    @cached_property
+    def precisions(self) -> Floats:
+        """The inverse of each scatter matrix."""
+        return self.whiteners @ self.whiteners.mT
+
+    @cached_property
+    def log_volumes(self) -> Floats:
+        """log₂ det L."""
+        volumes: Floats = np.log2(self.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        return volumes
+
+    @cached_property
+    def _blurs(self) -> Floats:
+        """What rounding adds to a squared distance, for each value."""
+        blurs: Floats = (self.whiteners**2).sum(axis=2) @ self.steps**2 / (12 * len(self.steps))
+        return blurs
+
+    def measure(self, values: Floats, n_present: Ints, candidates: Ints) -> tuple[Floats, Floats]:
+        """For each candidate: the bits of label and row, less a constant, and the squared distance.
+
+        The distance is Mahalanobis's. `n_present` counts the values of each row.
+        """
+        squares, bits = _squares(
+            values,
+            n_present,
+            *_by_cluster(candidates, len(self)),
+            candidates.shape[1],
+            self.centres,
+            self.whiteners,
+            self._precisions_for(n_present),
+            self.label_bits + self.log_volumes,
+            self._blurs,
+        )
+        squares, bits = squares.reshape(candidates.shape), bits.reshape(candidates.shape)
+        return bits + student_bits(squares, n_present[:, None], self.dof), squares
+
+    def sums(
+        self, values: Floats, n_present: Ints, candidates: Ints, shares: Floats, weights: Floats
+    ) -> tuple[Floats, Floats]:
+        """Each cluster's expected sums of offsets and of their outer products.
+
+        A row counts with its weight, and the uncertainty of its gaps with its share.
+        """
+        return _sums(
+            values,
+            n_present,
+            *_by_cluster(candidates, len(self)),
+            shares,
+            weights,
+            self.centres,
+            self._precisions_for(n_present),
+        )
+
+    def offsets(self, values: Floats, labels: Ints) -> Floats:
+        """Each row less its cluster's centre, with gaps at their expected values."""
+        return _offsets(values, labels, self.centres, self.precisions)
+
+    def surprises(self, values: Floats, labels: Ints) -> Floats:
+        """For each value, its squared deviation from what the rest of its row predicts."""
+        return _surprises(self.offsets(values, labels), labels, self.precisions)
+
+    def _precisions_for(self, n_present: Ints) -> Floats:
+        """Only gaps need the precisions, so complete rows get a stand-in of the same type."""
+        return self.precisions if (n_present < self.centres.shape[1]).any() else self.whiteners
+
+
+def count_present(values: Floats) -> Ints:
+    """How many values each row has."""
+    counts: Ints = values.shape[1] - np.count_nonzero(np.isnan(values), axis=1)
+    return counts
+
+
+def student_bits(squares: Floats, n_present: Ints, dof: float) -> Floats:
+    """−log₂ of the density of a Student distribution of unit scatter, at squared distances."""
+    halves = np.arange(n_present.max(initial=0) + 1) / 2
+    gammas = np.array([lgamma(dof / 2 + half) for half in halves])
+    constants = (gammas[0] - gammas + halves * np.log(dof * np.pi)) / np.log(2)
+    bits: Floats = constants[n_present] + (dof + n_present) / 2 * np.log2(1 + squares / dof)
+    return bits
+
+
+@kernel
+def _by_cluster(candidates: Ints, n_clusters: int) -> tuple[Ints, Ints]:
+    """The flat places of the candidates, sorted by cluster, and where each cluster's begin."""
+    starts = np.zeros(n_clusters + 2, dtype=np.int64)
+    for cluster in candidates.flat:
+        if cluster != NONE:
+            starts[cluster + 2] += 1
+    for cluster in range(n_clusters):
+        starts[cluster + 2] += starts[cluster + 1]
+    pairs = np.empty(starts[-1], dtype=np.int64)
+    for pair, cluster in enumerate(candidates.flat):
+        if cluster != NONE:
+            pairs[starts[cluster + 1]] = pair
+            starts[cluster + 1] += 1
+    return pairs, starts
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _squares(
+    values: Floats,
+    n_present: Ints,
+    pairs: Ints,
+    starts: Ints,
+    width: int,
+    centres: Floats,
+    whiteners: Floats,
+    precisions: Floats,
+    base_bits: Floats,
+    blurs: Floats,
+) -> tuple[Floats, Floats]:
+    """Squared distances, and `base_bits` with the volume of each row's gaps taken out."""
+    n_rows, n_columns = values.shape
+    squares, bits = np.zeros(n_rows * width), np.full(n_rows * width, np.inf)
+    tile, white = np.zeros((_TILE_ROWS, n_columns)), np.zeros((_TILE_ROWS, n_columns))
+    gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    for cluster in range(len(centres)):
+        for first in range(starts[cluster], starts[cluster + 1], _TILE_ROWS):
+            count = min(_TILE_ROWS, starts[cluster + 1] - first)
+            for line in range(count):
+                pair = pairs[first + line]
+                row = pair // width
+                bits[pair], squares[pair] = base_bits[cluster], blurs[cluster] * n_present[row]
+                for column in range(n_columns):
+                    tile[line, column] = values[row, column] - centres[cluster, column]
+                if n_present[row] < n_columns:
+                    bits[pair] += _fill(tile, line, precisions, cluster, gaps, block)
+            np.dot(tile[:count], whiteners[cluster], white[:count])
+            for line in range(count):
+                total = 0.0
+                for column in range(n_columns):
+                    total += white[line, column] * white[line, column]
+                squares[pairs[first + line]] += total
+    return squares, bits
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _sums(
+    values: Floats,
+    n_present: Ints,
+    pairs: Ints,
+    starts: Ints,
+    shares: Floats,
+    weights: Floats,
+    centres: Floats,
+    precisions: Floats,
+) -> tuple[Floats, Floats]:
+    n_columns, width = values.shape[1], weights.shape[1]
+    firsts, seconds = np.zeros(centres.shape), np.zeros(precisions.shape)
+    tile, outer = np.zeros((_TILE_ROWS, n_columns)), np.zeros((n_columns, n_columns))
+    gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    for cluster in range(len(centres)):
+        for first in range(starts[cluster], starts[cluster + 1], _TILE_ROWS):
+            count = min(_TILE_ROWS, starts[cluster + 1] - first)
+            for line in range(count):
+                row, slot = divmod(pairs[first + line], width)
+                for column in range(n_columns):
+                    tile[line, column] = values[row, column] - centres[cluster, column]
+                n_gaps = n_columns - n_present[row]
+                if n_gaps > 0:
+                    _fill(tile, line, precisions, cluster, gaps, block)
+                    _add_inverse(seconds[cluster], shares[row, slot], block, gaps, n_gaps)
+                root = np.sqrt(weights[row, slot])
+                for column in range(n_columns):
+                    tile[line, column] *= root
+                    firsts[cluster, column] += root * tile[line, column]
+            np.dot(tile[:count].T, tile[:count], outer)
+            for column in range(n_columns):
+                for other in range(n_columns):
+                    seconds[cluster, column, other] += outer[column, other]
+    return firsts, seconds
+
+
+@kernel
+def _offsets(values: Floats, labels: Ints, centres: Floats, precisions: Floats) -> Floats:
+    n_columns = values.shape[1]
+    offsets = np.zeros(values.shape)
+    gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    for row, cluster in enumerate(labels):
+        for column in range(n_columns):
+            offsets[row, column] = values[row, column] - centres[cluster, column]
+        _fill(offsets, row, precisions, cluster, gaps, block)
+    return offsets
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _surprises(offsets: Floats, labels: Ints, precisions: Floats) -> Floats:
+    surprises = np.zeros(offsets.shape)
+    for row, cluster in enumerate(labels):
+        for column in range(offsets.shape[1]):
+            pull = 0.0
+            for other in range(offsets.shape[1]):
+                pull += precisions[cluster, column, other] * offsets[row, other]
+            surprises[row, column] = pull * pull / precisions[cluster, column, column]
+    return surprises
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _fill(
+    offsets: Floats, row: int, precisions: Floats, cluster: int, gaps: Ints, block: Floats
+) -> float:
+    """Fill a row's gaps with their expected values, and return ½·log₂ det of their precision.
+
+    It leaves their columns in `gaps`, and in `block` the Cholesky factor of their precision, with
+    its diagonal inverted.
+    """
+    n_columns, n_gaps = offsets.shape[1], 0
+    for column in range(n_columns):
+        gaps[n_gaps] = column
+        n_gaps += np.isnan(offsets[row, column])
+    for gap in range(n_gaps):
+        offsets[row, gaps[gap]] = 0.0
+    volume, bits = 1.0, 0.0
+    for gap in range(n_gaps):
+        column, pull = gaps[gap], 0.0
+        for other in range(n_columns):
+            pull -= precisions[cluster, column, other] * offsets[row, other]
+        own = precisions[cluster, column, column]
+        for earlier in range(gap):
+            entry = precisions[cluster, column, gaps[earlier]]
+            for first in range(earlier):
+                entry -= block[gap, first] * block[earlier, first]
+            entry *= block[earlier, earlier]
+            block[gap, earlier] = entry
+            own -= entry * entry
+            pull -= entry * block[n_columns, earlier]
+        root = np.sqrt(max(own, 1e-14 * precisions[cluster, column, column]))
+        volume *= root
+        if not 1e-100 < volume < 1e100:
+            volume, bits = 1.0, bits + np.log2(volume)
+        block[gap, gap] = 1 / root
+        block[n_columns, gap] = pull * block[gap, gap]
+    for gap in range(n_gaps - 1, -1, -1):
+        filled = block[n_columns, gap]
+        for later in range(gap + 1, n_gaps):
+            filled -= block[later, gap] * offsets[row, gaps[later]]
+        offsets[row, gaps[gap]] = filled * block[gap, gap]
+    return float(bits + np.log2(volume))
+
+
+@kernel
+def _add_inverse(total: Floats, share: float, block: Floats, gaps: Ints, n_gaps: int) -> None:
+    """Add a share of the gaps' covariance, from the factor that `_fill` left."""
+    for gap in range(n_gaps):
+        for earlier in range(gap):
+            entry = 0.0
+            for between in range(earlier, gap):
+                entry -= block[gap, between] * block[between, earlier]
+            block[gap, earlier] = entry * block[gap, gap]
+        for one in range(gap + 1):
+            for other in range(gap + 1):
+                total[gaps[one], gaps[other]] += share * block[gap, one] * block[gap, other]
+
+
+@kernel(fastmath={"reassoc", "contract"})
+def _inverse_transposes(factors: Floats) -> Floats:
+    inverses = np.zeros(factors.shape)
+    for cluster in range(len(factors)):
+        factor, inverse = factors[cluster], inverses[cluster]
+        for column in range(len(factor)):
+            for row in range(column, len(factor)):
+                entry = 1.0 if row == column else 0.0
+                for between in range(row):
+                    entry -= factor[row, between] * inverse[column, between]
+                inverse[column, row] = entry / factor[row, row]
+    return inverses

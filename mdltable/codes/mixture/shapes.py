@@ -1,0 +1,198 @@
+"""From a cluster's moments to its shape, and an estimate of the bits that the shape takes.
+
+A shape travels in one of two forms. *Triangular*: each column's regression on those before it,
+which can describe any scatter. *Loadings*: a few directions, and a spread for each column, which
+is all that a cluster with few rows can pay for.
+"""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.codes.mixture.density import Density
+
+TRIANGULAR = -1
+
+# Loadings are tried for clusters with fewer rows than this for each column.
+_ROWS_PER_COLUMN = 3
+# A residual axis under `max_dim` is at most this much narrower than the widest.
+_RESIDUAL_RATIO = 3.0
+_CLEAR_RATIO = 2.5
+_BALL_RATIO = 2.0
+_SPREAD_BITS = 4.5
+# Rounding a number to the step that suits its cluster costs the rows this much.
+_ROUNDING_BITS = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Moments:
+    """The size, centre and scatter matrix of each cluster."""
+
+    sizes: Floats
+    centres: Floats
+    scatters: Floats
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def __getitem__(self, clusters: Ints) -> "Moments":
+        return Moments(self.sizes[clusters], self.centres[clusters], self.scatters[clusters])
+
+    def __add__(self, other: "Moments") -> "Moments":
+        """Cluster by cluster, the moments of both sets of rows together."""
+        sizes, apart = self.sizes + other.sizes, other.centres - self.centres
+        share = (other.sizes / np.maximum(sizes, 1e-300))[:, None]
+        between = (share * apart)[:, :, None] * ((1 - share) * apart)[:, None, :]
+        scatters = self.scatters + share[:, :, None] * (other.scatters - self.scatters) + between
+        return Moments(sizes, self.centres + share * apart, scatters)
+
+    @classmethod
+    def join(cls, *parts: "Moments") -> Self:
+        """The clusters of all the parts, in order."""
+        return cls(*map(np.concatenate, zip(*(vars(part).values() for part in parts), strict=True)))
+
+    def cross_bits(self, density: Density) -> Floats:
+        """The bits of these rows under each cluster of `density`, as Gaussians, less a constant."""
+        white = (self.centres - density.centres)[:, None, :] @ density.whiteners
+        squares = (density.precisions * self.scatters).sum(axis=(1, 2)) + (white**2).sum(
+            axis=(1, 2)
+        )
+        bits: Floats = self.sizes * (density.log_volumes + squares / (2 * np.log(2)))
+        return bits
+
+
+@dataclass(frozen=True, eq=False)
+class Shapes:
+    """Each cluster's Cholesky factor, its form, and the bits that it will take.
+
+    `ranks` counts the loadings, or is `TRIANGULAR`. `loadings` holds them, with each column's
+    spread, for the clusters that have them.
+    """
+
+    factors: Floats
+    ranks: Ints
+    loadings: dict[int, tuple[Floats, Floats]]
+    bits: Floats
+
+
+def fineness(sizes: Floats) -> Floats:
+    """Steps to a spread at which a number of the model and its rounding cost least together."""
+    return np.sqrt(np.maximum(sizes, 1) / 12)
+
+
+def fit_shapes(moments: Moments, steps: Floats, max_dim: int | None) -> Shapes:
+    """The shorter form of each cluster, whose values are rounded to `steps`."""
+    sizes, n_columns = np.maximum(moments.sizes, 1), len(steps)
+    scatters, diagonal = moments.scatters.copy(), np.arange(n_columns)
+    # The relative part keeps the factorisation within the reach of doubles.
+    floors = steps**2 / 12 + 1e-12 * scatters[:, diagonal, diagonal]
+    scatters[:, diagonal, diagonal] += floors
+    if max_dim is not None:
+        scatters = _flattened(scatters, max_dim)
+    factors = np.linalg.cholesky(scatters)
+    spreads, ranks = factors[:, diagonal, diagonal], np.full(len(sizes), TRIANGULAR)
+    below = np.tril_indices(n_columns, -1)
+    bits = _number_bits(factors[:, *below] / spreads[:, below[0]], sizes).sum(axis=1)
+    loadings = {}
+    if len(few := np.flatnonzero(sizes < _ROWS_PER_COLUMN * n_columns)):
+        counts, loads, own = _loadings(scatters[few], sizes[few], floors[few])
+        thin = np.linalg.cholesky(loads @ loads.mT + own[:, :, None] ** 2 * np.eye(n_columns))
+        each = _number_bits(loads / own[:, :, None], sizes[few])
+        thin_bits = (each.sum(axis=1) * (diagonal < counts[:, None])).sum(axis=1)
+        rows = Moments(sizes[few], moments.centres[few], scatters[few])
+        totals = [
+            model + rows.cross_bits(Density(sizes[few], rows.centres, shape, np.inf, steps))
+            for model, shape in ((thin_bits, thin), (bits[few], factors[few]))
+        ]
+        # So few rows fit a triangle exactly, which says nothing of where the next will lie.
+        for place in np.flatnonzero((totals[0] < totals[1]) | (sizes[few] < n_columns + 3)):
+            cluster, rank = few[place], counts[place]
+            factors[cluster], ranks[cluster], bits[cluster] = thin[place], rank, thin_bits[place]
+            loadings[int(cluster)] = loads[place, :, :rank], own[place]
+    centres = _number_bits(moments.centres / factors[:, diagonal, diagonal], sizes)
+    bits += centres.sum(axis=1) + n_columns * _SPREAD_BITS + 2 * np.log2(sizes) + 8
+    return Shapes(factors, ranks, loadings, bits)
+
+
+def _number_bits(numbers: Floats, sizes: Floats) -> Floats:
+    """What numbers cost, in units of their spread. On average it is a Gaussian's entropy."""
+    steps = (numbers.T * fineness(sizes)).T
+    bits: Floats = np.log2(1 + 30 * steps**2) / 2 + _ROUNDING_BITS
+    return bits
+
+
+def _loadings(scatters: Floats, sizes: Floats, floors: Floats) -> tuple[Ints, Floats, Floats]:
+    """How many principal axes pay for themselves, their loadings, and the spread left over."""
+    variances, axes = principal_axes(scatters)
+    n_columns, size = scatters.shape[1], sizes[:, None]
+    sent = np.arange(n_columns)
+    rest = _pooled(variances) * size / np.maximum(size - sent - 1, 0.5)
+    logs = np.log2(variances)
+    bits = size / 2 * (logs.cumsum(axis=1) - logs + (n_columns - sent) * np.log2(rest))
+    widest = np.sqrt(variances.cumsum(axis=1) - variances) / np.sqrt(
+        np.maximum(sent, 1) * n_columns
+    )
+    bits += sent * n_columns * _number_bits(widest / np.sqrt(rest), sizes)
+    counts = np.where(2 * sent < size, bits, np.inf).argmin(axis=1)
+    noise, kept = np.take_along_axis(rest, counts[:, None], axis=1), sent < counts[:, None]
+    loads = axes * np.sqrt(np.maximum(variances - noise, 0) * kept)[:, None, :]
+    left = (axes**2 * np.where(kept, noise, variances)[:, None, :]).sum(axis=2)
+    own = (size * left + 2 * noise) / (size + 2)
+    return counts, loads, np.sqrt(np.maximum(own, floors))
+
+
+def _flattened(scatters: Floats, max_dim: int) -> Floats:
+    """Scatters in which no axis past `max_dim` stands clear of the residuals."""
+    variances, axes = principal_axes(scatters)
+    over = _dimensions(np.sqrt(variances)) > max_dim
+    if over.any():
+        lifted = np.maximum(variances[over], variances[over, max_dim, None] / _RESIDUAL_RATIO**2)
+        scatters[over] = (axes[over] * lifted[:, None, :]) @ axes[over].mT
+    return scatters
+
+
+def principal_axes(scatters: Floats) -> tuple[Floats, Floats]:
+    """Variances, widest first, and their axes as columns."""
+    variances, axes = np.linalg.eigh(scatters)
+    return np.maximum(variances[:, ::-1], 1e-13 * variances[:, -1:]), axes[:, :, ::-1]
+
+
+def _pooled(variances: Floats) -> Floats:
+    """For each axis, the mean of its variance and all the smaller ones."""
+    counts = np.arange(1, variances.shape[1] + 1)
+    means: Floats = (variances[:, ::-1].cumsum(axis=1) / counts)[:, ::-1]
+    return means
+
+
+def manifold_dimensions(factors: Floats, ranges: Floats) -> Ints:
+    """The dimension of each cluster, whose columns were divided by `ranges`.
+
+    Normalising stretches the noise of a narrow column until it passes for an axis. So if the
+    residuals are even in the input's own units, those units decide.
+    """
+    normal, own = (
+        np.sqrt(principal_axes(each @ each.mT)[0]) for each in (factors, factors * ranges[:, None])
+    )
+    counts = _dimensions(own)
+    widest = own[np.arange(len(own)), counts]
+    even = (widest < _CLEAR_RATIO * own[:, -1]) & (counts < len(ranges) - 1)
+    return np.where(even & (counts > 0), counts, _dimensions(normal))
+
+
+def _dimensions(spreads: Floats) -> Ints:
+    """How many of each cluster's axes, widest first, stand clear of its residuals.
+
+    The manifold ends at the last axis that is clearly wider than the next. A step among the last
+    third counts only if there is no other, since a constant column makes one. With no step, it
+    ends at the axis that most exceeds all the rest, and a ball has dimension 0.
+    """
+    n_columns = spreads.shape[1]
+    count = np.arange(1, n_columns)
+    clear = spreads[:, :-1] >= _CLEAR_RATIO * spreads[:, 1:]
+    early = (count * (clear & (3 * count <= 2 * n_columns))).max(axis=1, initial=0)
+    late = (count * clear).max(axis=1, initial=0)
+    excess = spreads[:, :-1] / np.sqrt(_pooled(spreads**2)[:, 1:])
+    best = np.column_stack([np.full(len(spreads), _BALL_RATIO), excess]).argmax(axis=1)
+    return np.where(early > 0, early, np.where(late > 0, late, best))

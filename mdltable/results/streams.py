@@ -1,0 +1,71 @@
+"""Frames to bytes and back."""
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mdltable.arrays import Floats
+from mdltable.codes.mixture.model import Mixture
+from mdltable.codes.mixture.rounding import check_reach, grid_steps
+from mdltable.codes.mixture.stream import read_stream, write_stream
+from mdltable.errors import InputError
+from mdltable.results import store
+from mdltable.results.models import Model
+from mdltable.search.mdl_clusters.fit import Goal, labelled_mixture
+from mdltable.table.cells import Scale
+from mdltable.table.mask import with_mask
+
+
+def encode(model: Model, scale: Scale, goal: Goal, values: Floats, index: pd.Index | None) -> bytes:
+    """The stream for normalised rows. A model with no code of its own lends its clusters."""
+    check_reach(values, goal.eps, scale.columns)
+    if isinstance(model, Mixture):
+        mixture, choice = model, model.choose(values)
+    elif len(values):
+        labels = np.unique(model.place(values).cluster, return_inverse=True)[1]
+        mixture, choice = labelled_mixture(values, labels, goal)
+    else:
+        raise InputError("The table has no rows. Give it at least one.")
+    code = mixture.tallied(values, choice, grid_steps(values, goal.eps))
+    return write_stream(code, values, choice, scale.to_json(), _index_bytes(index))
+
+
+def decode(blob: bytes) -> pd.DataFrame:
+    """The table in the bytes that `Clustering.encode` returned.
+
+    It has the encoded index, the data columns in the input's units with null in each gap, and
+    `mask`. Every machine decodes the same values, and needs nothing but the bytes.
+
+    Raises
+    ------
+    InputError
+        If the bytes are damaged, cut short, or from a later format.
+    """
+    if not isinstance(blob, bytes | bytearray | memoryview):
+        raise InputError(
+            f"decode takes bytes, not {type(blob).__name__}. For a file, pass Path(name).read_bytes()."
+        )
+    values, header, names = read_stream(bytes(blob))
+    scale = Scale.from_json(header)
+    frame = pd.DataFrame(scale.restored(values), columns=scale.columns, copy=False)
+    if names:
+        frame.index = store.unpack({"ledger": pa.ipc.open_stream(names).read_all()})[0][
+            "ledger"
+        ].index
+    return with_mask(frame, np.isnan(values), scale.columns)
+
+
+def _index_bytes(index: pd.Index | None) -> bytes:
+    """An index as a compressed Arrow stream, or nothing if it only counts the rows."""
+    if index is None:
+        return b""
+    table, sink = (
+        store.pack({"ledger": pd.DataFrame(index=index)}, {})["ledger"],
+        pa.BufferOutputStream(),
+    )
+    if not table.num_columns:
+        return b""
+    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 12))
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return bytes(sink.getvalue())

@@ -1,0 +1,1 @@
+"""The search for the manifold clusters that the mixture code writes shortest."""

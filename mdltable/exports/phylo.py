@@ -134,16 +134,26 @@ def _surviving_lines(parents: dict[object, str], witnesses: Iterable[str]) -> Ch
 
 
 def _crossings(edges: pd.DataFrame, children: Children) -> list[tuple[str | None, str | None]]:
-    """The ends of each contamination. A lost dead end passes its part to its nearest ancestor."""
+    """The ends of each contamination.
+
+    A lost dead end is not in the tree. Its nearest ancestor gives in its place, and what it
+    receives goes to those that it contaminates in turn.
+    """
     is_copy = edges["kind"] == COPY
     parents = edges[is_copy].set_index("child")["parent"].to_dict()
-    crossings = []
-    for source, recipient in edges.loc[~is_copy, ["parent", "child"]].to_numpy():
+    crossings, seen = edges.loc[~is_copy, ["parent", "child"]].to_numpy().tolist(), set()
+    ends = []
+    for source, recipient in crossings:
         while source not in children:
             source = parents.get(source)
+        if (source, recipient) in seen:
+            continue
+        seen.add((source, recipient))
         if recipient in children:
-            crossings.append((source, recipient))
-    return crossings
+            ends.append((source, recipient))
+        else:
+            crossings += [[source, heir] for heir in edges["child"][edges["parent"] == recipient]]
+    return ends
 
 
 def _number(

@@ -16,7 +16,7 @@ def phylo(stemma: Stemma, **options: Any) -> Phylo:
     """The layout of a stemma; `options` are those of `lay_out`."""
     if not isinstance(stemma, Stemma):
         raise InputError(f"A {type(stemma).__name__} is not a stemma. Give what stemma() returns.")
-    return lay_out(stemma.edges, stemma.nodes.index[~stemma.nodes["lost"]], **options)
+    return lay_out(stemma.edges, sorted(stemma.nodes.index[~stemma.nodes["lost"]]), **options)
 
 
 def phydat(source: Stemma | pd.DataFrame) -> States:

@@ -1,5 +1,6 @@
-"""The one function that the R package calls. It is private, and must never import rpy2."""
+"""What the R package calls. It is private, and must never import rpy2."""
 
+import atexit
 import logging
 import sys
 import warnings
@@ -12,6 +13,8 @@ import pandas as pd
 
 import mdltable
 from mdltable.errors import InputError, MdltableError
+from mdltable.plots import place_nodes
+from mdltable.plots.colours import cluster_colours
 from mdltable.r import parts
 from mdltable.r.frames import Message
 from mdltable.r.values import receive, send
@@ -22,6 +25,8 @@ _CONVERSIONS: dict[str, Callable[..., Any]] = {
     "as_phydat": parts.phydat,
     "as_phylo": parts.phylo,
     "as_variants": parts.variants,
+    "cluster_colours": cluster_colours,
+    "place_nodes": place_nodes,
 }
 
 # The forms in which R can ask for an answer.
@@ -49,6 +54,13 @@ def call(name: str, arguments: Message, options: Message, form: str) -> Message:
             message = str(error) if known else f"{type(error).__name__}: {error}"
             reply = {"error": message, "input": isinstance(error, InputError)}
     return {**reply, "warnings": caught}
+
+
+def close() -> None:
+    """Stop a bootstrap's worker processes. R exits without running Python's exit handlers."""
+    if loky := sys.modules.get("loky"):
+        loky.get_reusable_executor(reuse=True).shutdown(kill_workers=True)
+        atexit._run_exitfuncs()  # these free the workers' semaphores
 
 
 @contextmanager

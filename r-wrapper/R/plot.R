@@ -5,8 +5,9 @@
 #' stemma. A clustering is drawn as a map or, if its rows have no places, as each row's distance
 #' from its manifold. Outliers are crosses.
 #'
-#' Python has further pictures. With `path` it draws them in a file. With any other option of its
-#' `plot`, its picture is placed on the current device as an image.
+#' Python has further pictures: `kind` may be `"matrix"` or `"lacunae"` for a stemma, and
+#' `"profiles"`, `"spread"` or `"bits"` for a clustering (the last two need `cells`). With `path`,
+#' Python draws in that file. Without it, Python's picture goes on the current device as an image.
 #'
 #' @param x A result.
 #' @param path An SVG, PDF or PNG file to draw in, in place of the current device.
@@ -22,7 +23,7 @@ plot.mdl_result <- function(x, path = NULL, cex = NULL, ...) {
   titles_only <- all(grepl("^((cex|col|font)[.])?(main|sub|[xy]?lab|[xy]lim)$", options))
   draw <- switch(x$kind, stemma = draw_stemma, clustering = draw_clustering)
   if (!is.null(path)) {
-    forward("plot", list(x, path, ...), "nothing")
+    draw_file(x, path, ...)
   } else if (titles_only && !is.null(draw)) {
     draw(x, cex, ...)
   } else {
@@ -31,10 +32,14 @@ plot.mdl_result <- function(x, path = NULL, cex = NULL, ...) {
   invisible(x)
 }
 
+draw_file <- function(x, path, ...) {
+  forward("plot", c(list(x, path), lapply(list(...), by_position)), "nothing")
+}
+
 draw_image <- function(x, ...) {
   path <- tempfile(fileext = ".png")
   on.exit(unlink(path))
-  forward("plot", list(x, path, ...), "nothing")
+  draw_file(x, path, ...)
   image <- png::readPNG(path, native = TRUE)
   old <- graphics::par(mar = rep(0, 4))
   on.exit(graphics::par(old), add = TRUE)
@@ -45,9 +50,8 @@ draw_image <- function(x, ...) {
 
 draw_clustering <- function(x, cex, xlab = NULL, ylab = NULL, ...) {
   rows <- x$assignments
-  palette <- grDevices::hcl(137.5 * seq_len(nrow(x$clusters)), 60, c(65, 45, 80))
-  colour <- palette[match(rows$cluster, x$clusters$cluster)]
-  colour[is.na(colour)] <- "grey60"
+  palette <- grDevices::rgb(mdl_call("cluster_colours", x))
+  colour <- palette[match(rows$cluster, x$clusters$cluster, nomatch = length(palette))]
   if (is.null(x$places)) {
     spread <- (seq_len(nrow(rows)) / nrow(rows) - 0.5) * 0.6
     at <- list(x = rows$cluster + spread, y = rows$distance)
@@ -80,55 +84,49 @@ grid_step <- function(degrees) {
 }
 
 draw_stemma <- function(x, cex, ...) {
-  at <- place_nodes(x)
   old <- graphics::par(mar = c(1, 1, 3, 1), xpd = NA)
   on.exit(graphics::par(old))
   graphics::plot.new()
-  graphics::plot.window(range(at$x) + c(-0.5, 0.5), range(at$y) + c(-0.3, 0.3))
-  # The size of each label in inches, and then in the plot's units: lying, or standing if crowded.
-  long <- graphics::strwidth(paste0(at$name, "n"), "inches", cex = 1)
-  tall <- rep(1.4 * graphics::strheight("M", "inches", cex = 1), nrow(at))
-  box <- list(x = graphics::xinch(long), y = graphics::yinch(tall))
-  upright <- list(x = graphics::xinch(tall), y = graphics::yinch(long))
-  stands <- label_room(at, box) < min(0.5, label_room(at, upright))
-  if (stands) box <- upright
-  cex <- cex %||% min(1, label_room(at, box))
+  labels <- node_labels(x$nodes)
+  # Labels are measured in inches. They lie, unless standing lets them be much larger.
+  long <- graphics::strwidth(labels, "inches", cex = 1) + 0.08
+  tall <- rep(1.4 * graphics::strheight("M", "inches", cex = 1), length(long))
+  at <- fit_labels(x, long, tall)
+  upright <- if (at$cex[1] < 0.5) fit_labels(x, tall, long)
+  stands <- !is.null(upright) && upright$cex[1] > at$cex[1]
+  if (stands) at <- upright
+  cex <- cex %||% at$cex[1]
+  graphics::plot.window(c(0, max(at$x + at$width / 2)), range(at$y) + c(-0.3, 0.3))
+  box <- list(x = graphics::xinch(at$width), y = graphics::yinch(at$height))
   half <- lapply(box, `*`, cex / 2)
   draw_edges(x$edges, at, half$y, cex)
   graphics::rect(at$x - half$x, at$y - half$y, at$x + half$x, at$y + half$y,
     col = "white", border = NA
   )
   colour <- ifelse(x$nodes$lost, "grey50", "black")
-  graphics::text(at, labels = at$name, cex = cex, col = colour, srt = 90 * stands)
+  graphics::text(at$x, at$y, labels, cex = cex, col = colour, srt = 90 * stands)
   graphics::title(...)
 }
 
-# Each node is centred over the leaves below it. Parents come before their children in `nodes`.
-place_nodes <- function(stemma) {
-  copies <- stemma$edges[stemma$edges$kind == "copy", ]
-  names <- stemma$nodes$name
-  top <- length(names) + 1
-  parent <- match(copies$parent[match(names, copies$child)], names, nomatch = top)
-  leaves <- left <- depth <- numeric(top)
-  for (node in rev(seq_along(names))) {
-    leaves[node] <- max(leaves[node], 1)
-    leaves[parent[node]] <- leaves[parent[node]] + leaves[node]
-  }
-  free <- left
-  for (node in seq_along(names)) {
-    free[node] <- left[node] <- free[parent[node]]
-    free[parent[node]] <- left[node] + leaves[node]
-    depth[node] <- depth[parent[node]] + 1
-  }
-  data.frame(x = (left + leaves / 2)[-top], y = -depth[-top], name = names)
+# pdf() and postscript() have Greek letters only through plotmath.
+node_labels <- function(nodes) {
+  greek <- c(
+    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda",
+    "mu", "nu", "xi", "omicron", "pi", "rho", "sigma1", "sigma", "tau", "upsilon", "phi", "chi",
+    "psi", "omega"
+  )
+  letter <- greek[match(substr(nodes$name, 1, 1), intToUtf8(0x3b1:0x3c9, multiple = TRUE))]
+  as.expression(unname(Map(function(name, letter) {
+    if (is.na(letter)) name else call("paste", as.name(letter), substring(name, 2))
+  }, nodes$name, replace(letter, !nodes$lost, NA))))
 }
 
-# The largest size at which no two labels touch, and the edges still show.
-label_room <- function(at, box) {
-  order <- order(at$y, at$x)
-  width <- box$x[order]
-  room <- diff(at$x[order]) / (width[-1] / 2 + width[-nrow(at)] / 2)
-  min(room[diff(at$y[order]) == 0], 0.6 / box$y)
+# The nodes' places for labels of these sizes, and the `cex` at which they fit the plot.
+fit_labels <- function(stemma, width, height) {
+  at <- mdl_call("place_nodes", stemma, I(width))
+  room <- 0.92 * graphics::par("pin") / c(max(at$x + width / 2), max(at$generation) + 0.6)
+  cex <- min(1, room[1], 0.6 * room[2] / height)
+  data.frame(name = at$name, x = at$x, y = -at$generation, width, height, cex)
 }
 
 draw_edges <- function(edges, at, clearance, cex) {
@@ -139,10 +137,12 @@ draw_edges <- function(edges, at, clearance, cex) {
     lty = ifelse(mixed, "dashed", "solid"), col = ifelse(mixed, "firebrick", "grey20"),
     lwd = max(cex, 0.4)
   )
-  if (any(!is.na(edges$support))) {
-    graphics::text(0.4 * from$x + 0.6 * to$x, 0.4 * from$y + 0.6 * to$y,
-      round(100 * edges$support),
-      cex = 0.7 * cex, col = "steelblue4", pos = 4, offset = 0.15
-    )
+  along <- ifelse(mixed, 0.5, 1)
+  if (!nrow(edges)) {
+    return()
   }
+  graphics::text(from$x + along * (to$x - from$x), from$y + along * (to$y - from$y),
+    ifelse(is.na(edges$support), "", round(100 * edges$support)),
+    cex = 0.55 * cex, col = ifelse(mixed, "firebrick", "steelblue4"), adj = c(-0.1, -0.1)
+  )
 }

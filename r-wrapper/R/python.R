@@ -93,6 +93,7 @@ shim <- function() {
         "or set RETICULATE_PYTHON to a Python that has it."
       ), "mdltable_setup_error")
     })
+    reg.finalizer(python, function(python) python$shim$close(), onexit = TRUE)
   }
   python$shim
 }

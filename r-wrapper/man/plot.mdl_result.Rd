@@ -25,8 +25,9 @@ stemma. A clustering is drawn as a map or, if its rows have no places, as each r
 from its manifold. Outliers are crosses.
 }
 \details{
-Python has further pictures. With \code{path} it draws them in a file. With any other option of its
-\code{plot}, its picture is placed on the current device as an image.
+Python has further pictures: \code{kind} may be \code{"matrix"} or \code{"lacunae"} for a stemma, and
+\code{"profiles"}, \code{"spread"} or \code{"bits"} for a clustering (the last two need \code{cells}). With \code{path},
+Python draws in that file. Without it, Python's picture goes on the current device as an image.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}

@@ -56,6 +56,12 @@ def test_contamination_joins_inner_nodes():
     assert ("C", "B", "contamination") in triples(to_edges(replace(tree, origin=None)))
 
 
+def test_contamination_passes_through_a_lost_dead_end():
+    tree = lay_out(edges_of(["AB", "AC", "Ax"], contamination=["Cx", "xB"]), "ABC", network=True)
+    sources = to_edges(replace(tree, origin=None)).query("kind == 'contamination'")
+    assert triples(sources) == triples(edges_of([], ["AB", "CB"]))
+
+
 @given(st.data())
 def test_any_stemma_keeps_its_path_lengths_and_comes_back(data):
     size = data.draw(st.integers(2, 12))

@@ -109,3 +109,31 @@ test_that("Hamming distances equal phangorn's wherever witnesses overlap", {
   expect_identical(distances(heinrichi), distances(alignment))
   expect_true(anyNA(distances(heinrichi)))
 })
+
+test_that("support comes along", {
+  found <- stemma(copies(c(1, 1, 2, 2, 4)), method = "mst", root = "A", bootstrap = 20)
+  support <- found$edges$support[match(c("B", "D"), found$edges$child)]
+  expect_equal(as.numeric(as.phylo(found)$node.label), c(NA, support))
+})
+
+test_that("a network carries contamination, and is priced as its stemma is", {
+  truth <- simulate_tradition(12, 300, lost = 0.5, contamination = 0.4, seed = 3)
+  priced <- score(truth$variants, truth$edges)
+  network <- as.evonet(priced)
+  above <- network$edge[match(seq_along(network$tip.label), network$edge[, 2]), 1]
+  mixed <- network$tip.label %in% priced$edges$child[priced$edges$kind == "contamination"]
+  expect_true(any(mixed))
+  expect_identical(above %in% network$reticulation[, 2] & mixed, mixed)
+  expect_gt(min(network$reticulation), length(network$tip.label))
+  expect_s3_class(phangorn::as.networx(network), "networx")
+  expect_equal(score(truth$variants, network)$bits, priced$bits)
+  expect_usable(priced, truth$variants)
+})
+
+test_that("a tree from phangorn is priced, and a shuffled one costs more", {
+  variants <- simulate_tradition(10, 400, damage = 0, seed = 1)$variants
+  joined <- phangorn::NJ(distances(variants))
+  shuffled <- joined
+  shuffled$tip.label <- joined$tip.label[c(4:10, 1:3)]
+  expect_lt(score(variants, joined)$bits, score(variants, edges = shuffled)$bits)
+})

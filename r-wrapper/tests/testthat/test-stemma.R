@@ -56,3 +56,18 @@ test_that("further options pass through", {
   expect_identical(c(distances(variants, columns = "1")), c(1, 1, 0))
   expect_identical(distances(variants, columns = c("1", "4")), distances(variants[c(1, 4)]))
 })
+
+test_that("dates and weights pass as R writes them", {
+  variants <- simulate_tradition(8, 200, seed = 2)$variants
+  sigla <- rownames(variants)
+  dates <- stats::setNames(list(1100, c(1200, 1250)), sigla[1:2])
+  found <- stemma(variants, dates = dates, weights = rep(1:2, 100))
+  expected <- in_python(
+    "variants = mdl.simulate.tradition(8, 200, seed=2).variants",
+    "dates = dict(zip(variants.index, [1100, (1200, 1250)]))",
+    "answer = variants.mdl.stemma(dates=dates, weights=[1, 2] * 100).bits"
+  )
+  expect_identical(found$bits, expected)
+  one <- stemma(variants, weights = stats::setNames(3, names(variants)[2]))
+  expect_equal(one$options$weights[1:3], c(1, 3, 1))
+})

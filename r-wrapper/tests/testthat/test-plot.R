@@ -1,0 +1,34 @@
+found <- stemma(copies(c(1, 1, 2, 2, 4)), method = "mst", root = "A")
+
+# The text of an uncompressed PDF of the plot.
+drawn <- function(...) {
+  path <- withr::local_tempfile()
+  withr::with_pdf(path, plot(...), compress = FALSE, useKerning = FALSE)
+  stats::na.omit(iconv(readLines(path, warn = FALSE), "ASCII", "UTF-8"))
+}
+
+test_that("a stemma is drawn on the device with its sigla and title as text", {
+  page <- drawn(found, main = "Six")
+  for (text in c(LETTERS[1:6], "Six")) {
+    expect_match(page, paste0("(", text, ") Tj"), fixed = TRUE, all = FALSE)
+  }
+})
+
+test_that("lost nodes keep their Greek letters in a PDF", {
+  variants <- copies(c(1, 1, 1, 1))[-1, ]
+  expect_no_warning(page <- drawn(stemma(variants, method = "ncd")))
+  expect_match(page, "/BaseFont /Symbol", all = FALSE)
+})
+
+test_that("a clustering is drawn as a map only if it has places", {
+  cells <- simulate_climate(step = 8)
+  expect_match(drawn(cluster_cells(cells, "kmeans", n_clusters = 3)), "Latitude", all = FALSE)
+  expect_match(drawn(cluster_cells(iris, "kmeans", n_clusters = 3)), "Cluster", all = FALSE)
+})
+
+test_that("Python's pictures go to a file, or to the device as an image", {
+  path <- withr::local_tempfile(fileext = ".svg")
+  plot(found, path)
+  expect_match(readLines(path), "<svg", all = FALSE)
+  expect_match(drawn(found, kind = "matrix"), "/Subtype /Image", all = FALSE)
+})

@@ -9,15 +9,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Floats
 from mdltable.jit import kernel
 
 SHARES = np.array([0.5, 0.35, 0.65, 0.2, 0.8, 0.08, 0.92])
 # Draws in the whole text, or at every locus.
 DRAWS = np.array([math.inf, 3.0, 20.0])
 BLEND_NATS = math.log(len(SHARES) * len(DRAWS))
-# Loci that favour neither exemplar by this many nats are not worth a step.
-INDIFFERENT = 0.02
+# In nats: a locus that favours neither exemplar, and one that leaves no doubt.
+INDIFFERENT, CERTAIN = 0.2, 40.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,37 +41,26 @@ class Blend:
 
 def best_blend(advantage: Floats) -> Blend:
     """Blend at the best share and pace, given each locus's log-odds for the second exemplar."""
-    gain, share, draws = _best_setting(advantage)
-    odds = np.exp(np.clip(advantage, -30, 30))
-    keep = np.full(len(odds), math.exp(-draws / len(odds)))
-    before, after = np.empty(len(odds)), np.empty(len(odds))
-    _filter(odds, keep, share, before)
+    gains = blend_gains(advantage)
+    pace, portion = np.unravel_index(np.argmax(gains), gains.shape)
+    share, odds = SHARES[portion], np.exp(np.clip(advantage, -CERTAIN, CERTAIN))
+    keep = np.full(len(odds), math.exp(-DRAWS[pace] / len(odds)))
+    before, after = np.empty((2, len(odds)))
+    gain = _filter(odds, keep, share, before) + np.maximum(advantage - CERTAIN, 0).sum()
     _filter(odds[::-1].copy(), keep, share, after)
-    after = after[::-1]
-    expected = before * after / share
-    expected /= expected + (1 - before) * (1 - after) / (1 - share)
+    expected = before * after[::-1] / share
+    expected /= expected + (1 - before) * (1 - after[::-1]) / (1 - share)
     taken = expected * odds / (expected * odds + 1 - expected)
     return Blend(gain, gain - max(advantage.sum(), 0.0), expected, taken)
 
 
-def blend_gain(advantage: Floats) -> float:
-    """`best_blend(advantage).gain`, alone and sooner."""
-    return _best_setting(advantage)[0]
-
-
-def _best_setting(advantage: Floats) -> tuple[float, float, float]:
-    odds = np.exp(np.clip(advantage, -30, 30))
-    excess = float(np.sum(advantage - np.log(odds), where=advantage > 0))
-    gaps = np.ones(len(odds))
+def blend_gains(advantage: Floats) -> Floats:
+    """Nearly the gain of each of `DRAWS` × `SHARES`, from the loci that tell the exemplars apart."""
+    starts = np.flatnonzero((np.abs(advantage) > INDIFFERENT) | (np.arange(len(advantage)) % 32 == 0))
+    odds = np.exp(np.clip(np.add.reduceat(advantage, starts), -CERTAIN, CERTAIN))
+    keeps = np.exp(-DRAWS[:, None] * np.diff(starts, prepend=-1) / len(advantage))
     scratch = np.empty(len(odds))
-    best = -math.inf, 0.5, math.inf
-    for draws in DRAWS:
-        keep = np.exp(-draws / len(odds) * gaps)
-        for share in SHARES:
-            gain = _filter(odds, keep, share, scratch) + excess
-            if gain > best[0] + 1e-6:
-                best = gain, share, draws
-    return best
+    return np.array([[_filter(odds, keep, share, scratch) for share in SHARES] for keep in keeps])
 
 
 @kernel(_nrt=False)

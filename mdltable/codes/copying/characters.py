@@ -240,7 +240,9 @@ def _lay_out(
         privates[start:stop, : layer.kinds.shape[1]] = layer.privates
     states = np.hstack([layer.states for layer in layers])
     first, second = (np.count_nonzero(states == state, axis=0) for state in (0, 1))
-    disputed = (privates[:, 1] <= T("alld", 1)) & (second > RIVAL_SHARE * first)
+    sole_rival = np.count_nonzero(kinds >= 0, axis=1) == 2
+    disputed = (second > RIVAL_SHARE * first) & ((privates[:, 1] == 0) | (sole_rival & T("alld", False)))
+    disputed |= (kinds[:, 1] == Kind.UNSEEN) & T("pd", True)
     block = 2 * RATE_GROUP[tier] + disputed
     order = np.lexsort((-np.count_nonzero(kinds >= 0, axis=1), block))
     renumbered = np.argsort(order)

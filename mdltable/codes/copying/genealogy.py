@@ -230,12 +230,12 @@ class Genealogy:
         chances = [self.agreement(cavity, inside) for cavity in cavities]
         first, second = map(self.by_locus, chances)
         found = self.blends[blend] = best_blend(second - first)
-        share = np.clip(found.expected, 1e-6, 1 - 1e-6)[self.characters.locus[owner]]
-        shares = 1 - share, share
-        for own, other in (0, 1), (1, 0):
-            evidence = shares[own] * inside + shares[other] * chances[other][owner]
-            self.tap_evidence[self.taps[blend][own]] = evidence.astype(np.float32)
-        mixture = (shares[0] * cavities[0] + shares[1] * cavities[1]).astype(np.float32)
+        locus = self.characters.locus[owner]
+        share, taken = (chance.astype(np.float32)[locus] for chance in (found.expected, found.taken))
+        # Each exemplar hears the copy in proportion to its part in it, so nothing counts twice.
+        for tap, part in zip(self.taps[blend], (1 - taken, taken), strict=True):
+            self.tap_evidence[tap] = (inside + messages.LEAK) ** part
+        mixture = (1 - share) * cavities[0] + share * cavities[1] + messages.LEAK
         messages.absorb(inside, mixture, False, self.rows, self.table)
         return float(first.sum()) + found.gain
 

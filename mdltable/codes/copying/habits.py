@@ -103,8 +103,8 @@ class Habits:
         arose = (copies * weight[owner]) @ np.log(
             -np.expm1(-self.pull), where=listed, out=np.zeros(len(owner))
         )
-        disputed = characters.role[len(owner) :]
-        homes = np.log(2) * weight[disputed[disputed < n_characters]].sum()
+        rivals = characters.role[len(owner) :]
+        homes = np.log(2) * weight[owner[rivals[listed[rivals]]]][np.unique(owner[rivals[listed[rivals]]], return_index=True)[1]].sum()
         return table, float(arose - untaken.sum() + homes)
 
 

@@ -136,7 +136,7 @@ def lift(inside: Floats, rates: Floats, up: Floats, rows: Records, table: Floats
 
 
 @vectorised
-def _push(cavity: Floats, rates: Floats, down: Floats, rows: Records, table: Floats) -> None:
+def push(cavity: Floats, rates: Floats, down: Floats, rows: Records, table: Floats) -> None:
     """Carry a belief down an edge, up to a factor for each character."""
     _fold(cavity, table[ONES], rows, table)
     for row in rows:
@@ -228,5 +228,5 @@ def descend(
         if wanted[node]:
             copy(above, table[CAVITY])
             absorb(table[CAVITY], own[UP], np.True_, rows, table)
-            _push(table[CAVITY], edge["rates"], own[BELIEF], rows, table)
+            push(table[CAVITY], edge["rates"], own[BELIEF], rows, table)
             absorb(own[BELIEF], own[INSIDE], np.False_, rows, table)

@@ -37,8 +37,8 @@ MOST_GENERATIONS = 8
 USUAL_COVARIANCE = np.array([T("sd", 0.45), T("sdm", 0.45)])[:, None, None] ** 2 * np.array(
     [[1, T("rho", 0.7)], [T("rho", 0.7), T("acc", 1.4)]]
 )
-USUAL_WEIGHT = T("nu", 8)
-ROOT_COVARIANCE = T("rootv", 0.1) * np.array([[1, 0.7], [0.7, 1]])
+USUAL_WEIGHT = np.array([T("nu", 8), T("num", 60)])[:, None, None]
+ROOT_COVARIANCE = T("rootv", 1.0) * np.array([[1, 0.7], [0.7, 1]])
 # How much a further generation adds to an edge's changes, of which it mends some, and to its odds
 # of mending, which compound.
 GROWTH = np.array([T("surv", 0.85), T("msurv", 1.3)])
@@ -65,8 +65,8 @@ class Scribes:
         """The cost of the covariances and the two means of change, each at its due precision."""
         ratio = np.linalg.solve(self.covariances, USUAL_COVARIANCE)
         surprise = np.trace(ratio, axis1=1, axis2=2) - np.log(np.linalg.det(ratio)) - 2
-        precision = 3 * math.log1p(n_edges / USUAL_WEIGHT) + math.log1p(n_edges)
-        return float(USUAL_WEIGHT / 2 * surprise.sum() + precision)
+        precision = 1.5 * np.log1p(n_edges / USUAL_WEIGHT).sum() + math.log1p(n_edges)
+        return float(USUAL_WEIGHT.ravel() @ surprise / 2 + precision)
 
     def prior(self, most_generations: int, lost_nats: float) -> Records:
         """The distribution of each pair over edges of 0 (the root's), 1, 2, … generations."""
@@ -77,7 +77,7 @@ class Scribes:
         prior = np.zeros((most_generations + 1, 2), dtype=NORMAL)
         prior["mean"] = self.means
         prior["mean"][1:] += np.log(spans)[..., None] + (1 - narrowing[..., None]) * variances / 2
-        prior["mean"][ROOT_EDGE, 0] += math.log(T("rootm", 0.2))
+        prior["mean"][ROOT_EDGE, 0] += math.log(T("rootm", 0.4))
         prior["covariance"][ROOT_EDGE] = ROOT_COVARIANCE
         prior["covariance"][1:] = self.covariances * narrowing[..., None, None]
         prior["log"][1:, 0] = -lost_nats * np.arange(most_generations)

@@ -5,13 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 
 from mdltable.arrays import Ints
-from mdltable.codes.copying.blend import blend_gain
 from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.messages import BELIEF, UP
 from mdltable.parallel import progress
 from mdltable.search.mdl_stemma.climbing import sweep
 from mdltable.search.mdl_stemma.constraints import Constraints
-from mdltable.search.mdl_stemma.moves import possible_exemplars, sure_states
+from mdltable.search.mdl_stemma.suspects import Suspect, can_blend, is_copy, suspects
 from mdltable.tune import T
 
 N_DONORS, LEAST_SHARED = T("donors", 3), T("shared", 5)
@@ -29,12 +28,12 @@ def contaminate(
     tried = set()
     for _ in range(MOST_ROUNDS):
         before = trials.tree
-        found = sorted(_candidates(trials.tree), reverse=True)
-        sure = [(copy, donor) for gain, copy, donor in found if gain > SURE]
+        found = suspects(trials.tree)
+        sure = [suspect for suspect in found if suspect.promise > SURE]
         batches = [sure] if len(sure) > n_trials else []
-        batches += [[(copy, donor)] for _, copy, donor in found if (copy, donor) not in tried]
+        batches += [[suspect] for suspect in found if suspect[1:] not in tried]
         for batch in progress(batches[: n_trials + 1], "contamination"):
-            tried.update(batch)
+            tried.update(suspect[1:] for suspect in batch)
             trials.add(batch)
         trials.tree.refresh()
         if trials.tree is before:
@@ -63,19 +62,14 @@ class _Trials:
         self.nats = sum(self.tree.nats().values())
         self.tree.refresh()
 
-    def add(self, pairs: list[tuple[int, int]]) -> None:
-        tree, touched = self.tree.fork(), set()
-        for copy, donor in pairs:
-            if not _can_blend(tree, copy) or donor not in possible_exemplars(tree, copy):
-                continue
-            exemplar = tree.parent[copy]
-            blend = tree.add_blend(exemplar, donor)
-            tree.attach(copy, blend)
-            if self.constraints.in_order(tree, {}):
-                touched |= {copy, exemplar, donor, *tree.children[exemplar], *tree.taps[blend]}
-            else:
-                tree.attach(copy, exemplar)
-                tree.drop_blend(blend)
+    def add(self, batch: list[Suspect]) -> None:
+        tree, touched = self.tree, set()
+        for _, copy, *exemplars in batch:
+            if can_blend(tree, copy) and all(is_copy(tree, node) for node in exemplars):
+                changed = tree.fork()
+                around = _blend(changed, copy, *exemplars)
+                if around and self.constraints.allow(changed):
+                    tree, touched = changed, touched | around
         if touched:
             self._judge(tree, touched)
 
@@ -100,46 +94,27 @@ class _Trials:
             self.tree, self.nats = tree, nats
 
 
-def _can_blend(tree: Genealogy, node: int) -> bool:
-    """Whether the node is a copy with one exemplar, and there is room for another blend."""
-    if node not in tree.parent or tree.edges["generations"][node] <= 0:
-        return False
-    return tree.parent[node] not in tree.taps and 2 * len(tree.taps) < tree.home
+def _blend(tree: Genealogy, copy: int, first: int, second: int) -> set[int]:
+    """Give a copy two exemplars. Returns the nodes around the change, or none if it cannot be.
 
-
-def _candidates(tree: Genealogy) -> Iterator[tuple[float, int, int]]:
-    """For each copy that might pay for a second exemplar: the nats saved, the copy, the donor."""
-    cost = tree.blend_nats + np.log(4 * len(tree.parent))
-    for copy in progress([node for node in tree.parent if _can_blend(tree, node)], "contamination"):
-        donors = _likely_donors(tree, copy)
-        if not len(donors):
-            continue
-        up = tree.vectors[copy, UP]
-        alone = tree.by_locus(tree.agreement(tree.cavity(copy), up))
-        gain, donor = max(
-            (
-                blend_gain(tree.by_locus(tree.agreement(tree.vectors[donor, BELIEF], up)) - alone),
-                donor,
-            )
-            for donor in donors.tolist()
-        )
-        if gain > cost - PROMISING:
-            yield gain - cost, copy, donor
-
-
-def _likely_donors(tree: Genealogy, copy: int) -> Ints:
-    """The nodes that share most of the copy's departures from its exemplar, and add few."""
-    own, exemplar = sure_states(tree, copy), tree.texts[tree.parent[copy]]
-    departs = np.flatnonzero((own >= 0) & (own != exemplar))
-    places = possible_exemplars(tree, copy)
-    shared = (tree.texts[np.ix_(places, departs)] == own[departs]) @ (1.0 + (own[departs] > 0))
-    nearest = np.argsort(-shared, kind="stable")[: 8 * N_DONORS]
-    nearest = nearest[shared[nearest] >= LEAST_SHARED]
-    places, shared = places[nearest], shared[nearest]
-    contrary = np.count_nonzero((tree.texts[places] != own) & (own == exemplar), axis=1)
-    promise = (
-        2 * shared
-        + contrary * np.log((contrary + 1) / (contrary + shared / 2 + 1))
-        + shared / 2 * np.log(shared / (shared + 2 * contrary))
-    )
-    return places[np.argsort(-promise, kind="stable")[:N_DONORS]]
+    A copy that lies between its two exemplars looks like the ancestor of one. That branch is
+    handed to the other exemplar.
+    """
+    parent, branches = tree.parent[copy], []
+    for exemplar in first, second:
+        branches += [child for child in tree.children[copy] if exemplar in tree.below(child)]
+    if parent == tree.home and len(set(branches)) == 2:
+        tree.attach(branches[0], parent, 1)
+    for branch, other in zip(branches[::-1], (first, second), strict=False):
+        if tree.parent[branch] == copy:
+            tree.attach(branch, other if other not in tree.descendants(copy) else parent, 1)
+    if tree.descendants(copy) & {first, second} or not tree.children[copy] and copy > tree.home:
+        return set()
+    if parent == tree.home and len(set(branches)) < 2:
+        return set()
+    blend = tree.add_blend(first, second)
+    tree.attach(copy, blend, 1)
+    around = {copy, parent, first, second, *branches, *tree.children[parent], *tree.taps[blend]}
+    tree.prune(parent)
+    tree.prune(copy)
+    return around

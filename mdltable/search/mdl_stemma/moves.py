@@ -12,6 +12,7 @@ from mdltable.jit import kernel
 from mdltable.search.mdl_stemma.patch import NEW, Move
 from mdltable.tune import T
 
+BARRED = np.iinfo(np.int32).max
 N_EXEMPLARS, N_SIBLINGS = T("nex", 2), T("nsib", 3)
 SLACK, SLACK_SHARE = T("slack", 4), T("slacks", 0.25)
 
@@ -64,19 +65,24 @@ def sure_states(tree: Genealogy, node: int) -> Ints:
     return states
 
 
+def mismatches(tree: Genealogy, own: Ints, places: Ints) -> tuple[Ints, Ints]:
+    """By node: the states in `own` that it lacks, and that its parent lacks too; or `BARRED`."""
+    under, beside = np.full((2, len(tree.edges)), BARRED)
+    _unexplained(own, tree.texts, places, tree.edges["parent"].copy(), under, beside)
+    return under, beside
+
+
 def _regrafts(tree: Genealogy, node: int) -> Iterator[Move]:
     """Places where few of the node's readings are unexplained: under a node, or beside one."""
     parent = tree.parent[node]
-    own, places = sure_states(tree, node), possible_exemplars(tree, node)
-    under, beside = np.full((2, len(tree.edges)), np.iinfo(np.int32).max)
-    _unexplained(own, tree.texts, places, tree.edges["parent"].copy(), under, beside)
+    under, beside = mismatches(tree, sure_states(tree, node), possible_exemplars(tree, node))
     limit = under[parent] * (1 + SLACK_SHARE) + SLACK
     lone = tree.is_lost(parent) and len(tree.children[parent]) == 2
     # A new lost exemplar can only pay if the node and its sibling share something.
-    beside[beside >= under[tree.edges["parent"]]] = np.iinfo(np.int32).max
-    under[parent] = np.iinfo(np.int32).max
+    beside[beside >= under[tree.edges["parent"]]] = BARRED
+    under[parent] = BARRED
     if lone:
-        beside[[parent, *tree.children[parent]]] = np.iinfo(np.int32).max
+        beside[[parent, *tree.children[parent]]] = BARRED
     for place in np.argsort(under, kind="stable")[:N_EXEMPLARS].tolist():
         if under[place] <= limit:
             yield {node: place}

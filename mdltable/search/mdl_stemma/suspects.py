@@ -1,0 +1,153 @@
+"""Finding the copies that may have two exemplars, and which two."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.copying import messages
+from mdltable.codes.copying.blend import blend_gains
+from mdltable.codes.copying.genealogy import NO_NODE, Genealogy
+from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
+from mdltable.parallel import progress
+from mdltable.search.mdl_stemma.moves import mismatches, possible_exemplars, sure_states
+from mdltable.tune import T
+
+# The nodes among which exemplars are sought, and the pairs of them that are priced.
+N_NEAR, N_PAIRS = T("near", 8), T("pairs", 2)
+N_SECTIONS = 8
+# Roughly, the nats of a reading that neither exemplar has.
+UNEXPLAINED = 4.0
+# Each exemplar must explain this many readings that the other does not.
+LEAST_EXPLAINED = T("least", 3)
+# A pair that falls short by fewer nats may still pay, once its surroundings have adapted.
+PROMISING = T("promising", 10.0)
+
+
+class Suspect(NamedTuple):
+    """A copy, two exemplars, and a guess at the nats that they save."""
+
+    promise: float
+    copy: int
+    first: int
+    second: int
+
+
+def is_copy(tree: Genealogy, node: int) -> bool:
+    """Whether the node is a witness or a lost copy of this genealogy."""
+    return node in tree.parent and (node < tree.home or tree.is_lost(node))
+
+
+def can_blend(tree: Genealogy, node: int) -> bool:
+    """Whether the node is a copy with one exemplar, and there is room for another blend."""
+    room = 2 * len(tree.taps) < tree.home
+    return room and is_copy(tree, node) and tree.parent[node] not in tree.taps
+
+
+def suspects(tree: Genealogy) -> list[Suspect]:
+    """The best pair for each copy that may repay one, the most promising first."""
+    cost = tree.blend_nats + np.log(4 * len(tree.parent))
+    copies = [node for node in tree.parent if can_blend(tree, node)]
+    best = (max(_pairs(tree, copy), default=None) for copy in progress(copies, "contamination"))
+    found = [pair._replace(promise=pair.promise - cost) for pair in best if pair]
+    return sorted((pair for pair in found if pair.promise > -PROMISING), reverse=True)
+
+
+def _pairs(tree: Genealogy, copy: int) -> Iterator[Suspect]:
+    """Likely pairs of exemplars, with what each gains over the copy's present place."""
+    parent, own = tree.parent[copy], sure_states(tree, copy)
+    elders = _nearest(tree, own, parent, possible_exemplars(tree, copy))
+    heirs = [child for child in tree.children[copy] if copy < tree.home and is_copy(tree, child)]
+    near = np.append(elders, _nearest(tree, own, parent, np.array(heirs, dtype=np.int64)))
+    if len(near) < 2:
+        return
+    nats, others = _pair_nats(tree, own, near), _Others(tree, copy)
+    # A lost parent has been shaped to fit the copy, and an heir has its errors, so pairs with
+    # either are ranked apart from the rest.
+    with_parent, with_heir = (
+        member[:, None] | member for member in (near == parent, np.isin(near, heirs))
+    )
+    pairs = _least(nats, with_parent & ~with_heir, 1) + _least(nats, ~with_parent & ~with_heir, N_PAIRS)
+    for first, second in near[np.array(pairs, dtype=int)].reshape(-1, 2).tolist():
+        gains = blend_gains(others.fit(second) - others.fit(first))
+        present = others.fit(parent).sum()
+        yield Suspect(others.fit(first).sum() + gains.max() - present, copy, first, second)
+    for first, second in near[np.array(_least(nats, with_heir, 1), dtype=int)].reshape(-1, 2).tolist():
+        # A place on the path between two nodes explains a mixture of them, but not stretches.
+        advantage = others.fit(second) - others.fit(first)
+        gains = blend_gains(advantage)
+        yield Suspect(gains.max() - max(gains[0].max(), advantage.sum(), 0), copy, first, second)
+
+
+def _nearest(tree: Genealogy, own: Ints, parent: int, nodes: Ints) -> Ints:
+    """The nodes most like the text `own`, and those that share its departures from `parent`."""
+    departs = np.flatnonzero((own >= 0) & (own != tree.texts[parent]))
+    shared = (tree.texts[nodes[:, None], departs] == own[departs]) @ (1.0 + (own[departs] > 0))
+    unlike = mismatches(tree, own, nodes)[0][nodes]
+    ranks = np.lexsort((unlike, -shared))[: N_NEAR // 2], np.argsort(unlike, kind="stable")[:N_NEAR]
+    return np.unique(nodes[np.concatenate(ranks)])
+
+
+def _pair_nats(tree: Genealogy, own: Ints, near: Ints) -> Floats:
+    """A rough cost of `own` given each pair, mixed throughout or by sections of the text."""
+    unlike = (tree.texts[near] != own) & (own >= 0)
+    telling = np.flatnonzero(unlike.any(axis=0))
+    misses = unlike[:, telling].astype(np.float32)
+    neither = misses @ misses.T
+    only = neither.diagonal()[:, None] - neither + 1e-6
+    choices = -only * np.log(only / (only + only.T))
+    section = tree.characters.locus[telling] * N_SECTIONS // tree.n_loci
+    by_section = misses @ (section[:, None] == np.arange(N_SECTIONS))
+    stretched = UNEXPLAINED * np.minimum(by_section[:, None], by_section).sum(axis=2)
+    nats = np.minimum(UNEXPLAINED * neither + choices + choices.T, stretched + N_SECTIONS / 2)
+    return np.where(np.triu(np.minimum(only, only.T) >= LEAST_EXPLAINED), nats, np.inf)
+
+
+def _least(nats: Floats, allowed: Bools, count: int) -> list[tuple[int, int]]:
+    ranked = np.where(allowed, nats, np.inf).ravel()
+    best = np.argsort(ranked, kind="stable")[:count].tolist()
+    return [divmod(pair, len(nats)) for pair in best if ranked[pair] < np.inf]
+
+
+class _Others:
+    """What would be believed of other nodes if one copy and its descendants were unknown."""
+
+    def __init__(self, tree: Genealogy, copy: int) -> None:
+        self.tree, self.copy, self.fits = tree, copy, dict[int, Floats]()
+        self.up = tree.vectors[copy, UP].copy()
+        if tree.parent[copy] == tree.home:
+            self._lift(tree.vectors[copy, INSIDE], tree.scribes.rates, self.up)
+        self.beliefs: dict[int, Floats] = {}
+        node, change = copy, tree.vectors[copy, UP].copy()
+        while (node := tree.parent[node]) != NO_NODE:
+            inside, self.beliefs[node] = (self._times(tree.vectors[node, line], change, undo=True) for line in (INSIDE, BELIEF))
+            self._lift(inside, tree.edges["rates"][node], change)
+            change = tree.vectors[node, UP] / change if tree.parent[node] != NO_NODE else change
+
+    def fit(self, node: int) -> Floats:
+        """The log-likelihood of the copy at each locus, with this node as its exemplar."""
+        if node not in self.fits:
+            self.fits[node] = self.tree.by_locus(self.tree.agreement(self._belief(node), self.up))
+        return self.fits[node]
+
+    def _belief(self, node: int) -> Floats:
+        tree, path = self.tree, [node]
+        while path[-1] not in self.beliefs:
+            if path[-1] == self.copy or tree.parent[path[-1]] == NO_NODE:
+                return tree.vectors[node, BELIEF]
+            path.append(tree.parent[path[-1]])
+        for child in path[-2::-1]:
+            cavity = self._times(self.beliefs[tree.parent[child]], tree.vectors[child, UP], undo=True)
+            down = np.empty_like(cavity)
+            messages.push(cavity, tree.edges["rates"][child], down, tree.rows, tree.table)
+            self.beliefs[child] = self._times(down, tree.vectors[child, INSIDE], undo=False)
+        return self.beliefs[node]
+
+    def _times(self, vector: Floats, message: Floats, *, undo: bool) -> Floats:
+        product = vector.copy()
+        messages.absorb(product, message, undo, self.tree.rows, self.tree.table)
+        return product
+
+    def _lift(self, inside: Floats, rates: Floats, up: Floats) -> None:
+        messages.lift(inside, rates, up, self.tree.rows, self.tree.table)

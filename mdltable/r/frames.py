@@ -77,8 +77,8 @@ def send_collation(frame: pd.DataFrame) -> Message:
     missing = (places < 0) | read_mask(frame, loci).ravel(order="F")
     return {
         "type": "variants",
-        "witnesses": [str(witness) for witness in frame.index],
-        "loci": [str(locus) for locus in loci],
+        "witnesses": [str(witness) for witness in frame.index.tolist()],
+        "loci": [str(locus) for locus in loci.tolist()],
         "readings": send_column(pa.array(map(str, readings), pa.string())),
         "block": send_column(pa.array(places.astype(np.int32) + 1, mask=missing)),
     }
@@ -91,7 +91,8 @@ def receive_frame(message: Message) -> pd.DataFrame:
     if message.get("block") is not None:
         values = _to_numpy(read_ipc(message["block"]).column(0))
         matrix = values.reshape((len(index), len(message["columns"])), order="F")
-        parts.append(pd.DataFrame(matrix, columns=message["columns"], dtype=matrix.dtype))
+        columns = pd.Index(message["columns"], dtype=object)
+        parts.append(pd.DataFrame(matrix, columns=columns, dtype=matrix.dtype, copy=False))
     if message.get("table") is not None:
         parts.append(_to_pandas(read_ipc(message["table"])))
     frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
@@ -109,7 +110,7 @@ def _named_by_columns(frame: pd.DataFrame) -> pd.DataFrame:
 def _to_numpy(column: pa.ChunkedArray) -> Any:
     """Numbers as they are, and text as objects, with each distinct string made once."""
     if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
-        return column.to_numpy()
+        return column.to_numpy().copy()  # Arrow's own memory is read-only
     coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
     return coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
 

@@ -46,7 +46,7 @@ def to_states(collation: Collation) -> States:
         codes=np.where(collation.codes == LACUNA, n_levels, collation.codes).astype(np.int32) + 1,
         witnesses=list(collation.witnesses),
         levels=[str(level + 1) for level in range(n_levels)],
-        loci=[str(name) for name in collation.loci],
+        loci=[str(name) for name in collation.loci.tolist()],
         locus=locus + 1,
         state=np.arange(len(locus)) - collation.starts[locus] + 1,
         reading=list(collation.readings),
@@ -88,4 +88,4 @@ def from_states(
         codes += np.searchsorted(key[1], np.arange(len(loci)) + 1)[:, None]
     codes[missing] = -1
     values = np.array([*words, None], dtype=object)[codes]
-    return pd.DataFrame(values.T, index=list(witnesses), columns=loci, dtype=object)
+    return pd.DataFrame(values.T, index=list(witnesses), columns=loci, dtype=object, copy=False)

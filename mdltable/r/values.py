@@ -102,7 +102,9 @@ def _send_collection(value: Any) -> Message:
 
 def _send_result(result: Result) -> Message:
     """A result's public tables and facts, and the stored tables that bring it back to Python."""
-    public = {name: getattr(result, name) for name in dir(result) if not name.startswith("_")}
+    # A stemma rebuilds its collation when asked, and R has as.phyDat for that.
+    names = [name for name in dir(result) if not name.startswith("_") and name != "collation"]
+    public = {name: getattr(result, name) for name in names}
     plain = pd.DataFrame | pd.Series | list | str | int | float
     shown = {name: value for name, value in public.items() if isinstance(value, plain)}
     return {

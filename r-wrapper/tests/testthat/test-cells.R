@@ -52,7 +52,7 @@ test_that("encode gives bytes that decode to within eps", {
 })
 
 test_that("update takes in new rows", {
-  more <- update(fit, simulate_climate(step = 12, seed = 1))
+  more <- update(fit, simulate_climate(step = 10, seed = 1))
   expect_s3_class(more, "mdl_clustering")
   expect_gt(sum(more$clusters$size), sum(fit$clusters$size))
 })

@@ -80,9 +80,9 @@ def plot_clustering(
         labels
             For "map" and "spread": a class for each row, or the name of a column of `cells`.
         numbers
-            For "map": False leaves the clusters' numbers off the land.
+            For "map": whether to write each cluster's number on it. By default, up to 120.
         clusters
-            For "profiles" and "spread": which to draw. By default the largest 96 and 6.
+            For "profiles" and "spread": which to draw. By default the largest 240 and 6.
         eps, methods
             For "bits". By default five values around the fit's, and every method.
 

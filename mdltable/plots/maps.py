@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import PolyCollection
+from matplotlib.figure import SubFigure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
@@ -31,7 +32,7 @@ def draw_map(
     *,
     labels: Any = None,
     cells: pd.DataFrame | None = None,
-    numbers: bool = True,
+    numbers: bool | None = None,
     title: str | None = None,
 ) -> Picture:
     """Grid cells as tiles, or stations as dots, in colours that follow the clusters' centres."""
@@ -65,17 +66,8 @@ def draw_map(
         _paint(axes, points, steps, colours, classes.numbers[located])
         _graticule(axes, low, high)
         if key:
-            panel.legend(
-                key.values(),
-                key,
-                loc="outside lower center",
-                ncols=_key_columns(key),
-                handlelength=1,
-                handletextpad=0.3,
-                columnspacing=0.8,
-                labelspacing=0.35,
-            )
-    if numbers and len(names) <= MOST_IN_KEY:
+            _draw_key(panel, key)
+    if len(names) <= MOST_IN_KEY if numbers is None else numbers:
         degrees_per_point = (high - low) / (height * POINTS_PER_INCH) * [shape, 1]
         _number(figure.axes[0], points, clusters[located], degrees_per_point)
     if title:
@@ -169,6 +161,22 @@ def _key(classes: Classes, colours: Floats, unnamed: str) -> dict[str, Patch]:
         return {}
     names = [*classes.names, *[unnamed] * bool(np.any(classes.numbers < 0))]
     return {name: Patch(facecolor=tuple(rgb)) for name, rgb in zip(names, colours, strict=False)}
+
+
+def _draw_key(panel: SubFigure, key: dict[str, Patch]) -> None:
+    legend = panel.legend(
+        key.values(),
+        [""] * len(key),
+        loc="outside lower center",
+        ncols=_key_columns(key),
+        handlelength=1,
+        handletextpad=0.3,
+        columnspacing=0.8,
+        labelspacing=0.35,
+    )
+    # Given as a label, a name that begins with an underscore is dropped by matplotlib 3.9.
+    for text, name in zip(legend.get_texts(), key, strict=True):
+        text.set_text(name)
 
 
 def _key_columns(key: dict[str, Patch]) -> int:

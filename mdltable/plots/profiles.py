@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
@@ -16,12 +17,17 @@ from mdltable.plots.lettering import INK, counted, printable
 from mdltable.plots.series import MONTHS, find_series, is_monthly
 from mdltable.results.clustering import Clustering
 
-MOST_CLUSTERS, MOST_SERIES = 96, 4
+MOST_CLUSTERS, MOST_SERIES = 240, 4
 # The share of each cluster's width that is left blank on either side.
 GUTTER = 0.07
 # A curve is wild if it lies this many times the usual range beyond that range.
 WILD = 6
-ENDS = {1: (0, ()), -1: (0, (2.5, 1.5))}
+# By standard deviations along the leading axis.
+CURVES: dict[int, dict[str, Any]] = {
+    0: {"label": "centre", "linewidth": 1.1},
+    1: {"label": "+1 s.d. along the leading axis", "linewidth": 0.5},
+    -1: {"label": "−1 s.d.", "linewidth": 0.5, "linestyle": (0, (2.5, 1.5))},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,26 +51,20 @@ def draw_profiles(fit: Clustering, *, clusters: Any = None, title: str | None = 
     grid = figure.subplots(n_rows * len(strips), squeeze=False).reshape(n_rows, len(strips))
     for first, panels in zip(range(0, len(chosen), across), grid, strict=True):
         row = chosen[first : first + across]
-        for axes, strip in zip(panels, strips, strict=True):
-            for place, cluster in enumerate(row):
-                _draw_profile(axes, place, strip, cluster, colours[cluster])
-            reach = strip.centres[chosen] + np.multiply.outer([-1, 1], strip.swings[chosen])
-            _frame(axes, strip, across, reach)
-        for place, cluster in enumerate(row):
-            size = fit.clusters["size"].iloc[cluster]
-            heading = f"{cluster} ({size:,.0f})"
-            above = panels[0].get_xaxis_transform()
-            panels[0].text(place + GUTTER, 1.04, heading, size=6.5, va="bottom", transform=above)
         # Columns are named under the lowest panels, which may be in the last row but one.
         lowest = [place for place in range(len(row)) if first + place + across >= len(chosen)]
         for axes, strip in zip(panels, strips, strict=True):
+            _draw_curves(axes, strip.centres[row], strip.swings[row], colours[row])
+            _frame(axes, strip, chosen, across)
             if axes is panels[-1] or strip.steps != strips[-1].steps:
                 _name_steps(axes, strip.steps, lowest, across)
-    key = {"centre": Line2D([], [], color=INK, linewidth=1.1)}
+        above = panels[0].get_xaxis_transform()
+        for place, cluster in enumerate(row):
+            heading = f"{cluster} ({fit.clusters['size'].iloc[cluster]:,.0f})"
+            panels[0].text(place + GUTTER, 1.04, heading, size=6.5, va="bottom", transform=above)
     if fit.axes["cluster"].isin(chosen).any():
-        for name, sign in (("+1 s.d. along the leading axis", 1), ("−1 s.d.", -1)):
-            key[name] = Line2D([], [], color=INK, linewidth=0.5, linestyle=ENDS[sign])
-    figure.legend(key.values(), key, loc="outside lower center", ncols=3)
+        key = [Line2D([], [], color=INK, **look) for look in CURVES.values()]
+        figure.legend(handles=key, loc="outside lower center", ncols=len(key))
     some = f"{len(chosen):,} of " * (len(chosen) < len(fit.clusters))
     figure.suptitle(
         title or f"Profiles of {some}{counted(len(fit.clusters), 'cluster')} (rows in brackets)"
@@ -97,26 +97,25 @@ def _steps(count: int) -> Floats:
     return GUTTER + (1 - 2 * GUTTER) * (np.arange(count) + 0.5) / count
 
 
-def _draw_profile(axes: Axes, place: int, strip: Strip, cluster: int, colour: Floats) -> None:
-    x, centre, swing = (
-        place + _steps(len(strip.steps)),
-        strip.centres[cluster],
-        strip.swings[cluster],
-    )
-    axes.axvspan(
-        place + GUTTER, place + 1 - GUTTER, color=tuple(0.86 + 0.14 * colour), lw=0, zorder=0
-    )
-    dark = tuple(0.65 * colour)
-    marker = "_" if len(x) == 1 else ""
-    if swing.any():
-        axes.fill_between(x, centre - swing, centre + swing, color=tuple(colour), alpha=0.6, lw=0)
-        for sign, dashes in ENDS.items():
-            axes.plot(x, centre + sign * swing, color=dark, lw=0.5, ls=dashes, marker=marker)
-    axes.plot(x, centre, color=dark, linewidth=1.1, marker=marker)
+def _draw_curves(axes: Axes, middles: Floats, swings: Floats, colours: Floats) -> None:
+    """Clusters side by side on one axes, which is many times quicker than an axes for each."""
+    if middles.shape[1] == 1:
+        middles, swings = np.repeat([middles, swings], 2, axis=2)
+    x = np.add.outer(range(len(middles)), _steps(middles.shape[1]))
+    spans = [(place + GUTTER, 1 - 2 * GUTTER) for place in range(len(middles))]
+    tints, above = 0.86 + 0.14 * colours, axes.get_xaxis_transform()
+    axes.broken_barh(spans, (0, 1), facecolors=tints, linewidth=0, zorder=0, transform=above)
+    curves = {sign: np.dstack([x, middles + sign * swings]) for sign in CURVES}
+    bands = list(np.hstack([curves[1], curves[-1][:, ::-1]]))
+    axes.add_collection(PolyCollection(bands, facecolors=colours, alpha=0.6), autolim=False)
+    for sign, look in CURVES.items():
+        lines = LineCollection(list(curves[sign]), colors=0.65 * colours, **look)
+        axes.add_collection(lines, autolim=False)
 
 
-def _frame(axes: Axes, strip: Strip, across: int, reach: Floats) -> None:
-    """Scale the axes to `reach`, but let a cluster of wild values run off them."""
+def _frame(axes: Axes, strip: Strip, chosen: list[int], across: int) -> None:
+    """Scale the axes to hold all chosen clusters, but let one of wild values run off them."""
+    reach = strip.centres[chosen] + np.multiply.outer([-1, 1], strip.swings[chosen])
     lows, highs = reach.min(axis=(0, 2)), reach.max(axis=(0, 2))
     low, high = np.quantile(lows, 0.25, method="lower"), np.quantile(highs, 0.75, method="higher")
     fence = WILD * (high - low) or np.inf

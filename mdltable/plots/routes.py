@@ -70,11 +70,12 @@ class Boxes:
         first, last = self.row[source], self.row[target]
         if first > last:
             return self.detour(target, source)[::-1]
-        side = np.copysign(0.3, self.x[target] - self.x[source])
+        side = np.copysign(0.25, self.x[target] - self.x[source])
         start, end = self.x[[source, target]] + side * self.widths[[source, target]] * [1, -1]
         corners = [(start, self._foot(source)), (start, self.floors[first])]
         if first == last:
-            sag = 0.35 * self.floors[first] + 0.65 * self.ceilings[first + 1]
+            room = self.ceilings[first + 1] - self.floors[first]
+            sag = self.floors[first] + min(0.65 * room, 7 + abs(end - start) / 3)
             bend = np.copysign(min(abs(end - start) / 3, 12), side)
             corners += [(start + bend, sag), (end - bend, sag), (end, self.floors[first])]
             corners.append((end, self._foot(target)))
@@ -83,6 +84,10 @@ class Boxes:
                 (x, y), across = corners[-1], [self.ceilings[row], self.floors[row]]
                 aims = np.interp(across, [y, self.ceilings[last]], [x, end])
                 corners += zip(aims.clip(*self._opening(row, aims.mean())), across, strict=True)
+            end = (
+                self.x[target]
+                - np.copysign(side, self.x[target] - corners[-1][0]) * self.widths[target]
+            )
             corners.append((end, self.ceilings[last]))
         return np.array(list(dict.fromkeys(corners)))
 

@@ -14,7 +14,9 @@ from mdltable.plots.colours import cluster_colours
 from mdltable.plots.lettering import GREY, counted
 from mdltable.results.clustering import Clustering
 
-MOST_CLUSTERS, MOST_CLASSES, BINS = 6, 6, 36
+MOST_CLUSTERS, MOST_CLASSES, MOST_BINS = 6, 6, 40
+# A histogram whose fullest bin has fewer rows than this is drawn lower than the others.
+FULL_BIN = 6
 # A class with a smaller share of a cluster's rows goes with the rest.
 RAREST, OTHER = 0.02, "(other)"
 
@@ -79,14 +81,14 @@ def _commonest(numbers: Ints, names: list[str]) -> list[tuple[str, Ints]]:
 
 
 def _draw_ridges(axes: Axes, along: Floats, groups: list[tuple[str, Ints]], colour: Floats) -> None:
-    """Each histogram has the same height, with its count beside it, in order of their medians."""
+    """Histograms scaled to one height, each with its count, in order of their medians."""
     groups = sorted(groups, key=lambda group: float(np.median(along[group[1]])))
     groups.sort(key=lambda group: group[0] != OTHER)
-    edges = np.histogram_bin_edges(along, BINS)
+    edges = np.histogram_bin_edges(along, min(int(1.6 * np.sqrt(len(along))) + 1, MOST_BINS))
     beside = axes.get_yaxis_transform()
     for level, (_, rows) in enumerate(groups):
         counts = np.histogram(along[rows], edges)[0]
-        tops = level + 0.85 * counts / counts.max()
+        tops = level + 0.85 * counts / max(counts.max(), FULL_BIN)
         axes.stairs(tops, edges, baseline=level, fill=True, color=tuple(0.9 * colour))
         axes.axhline(level, color="#b0b0b0", linewidth=0.4)
         axes.text(1.01, level + 0.1, f"{len(rows):,}", size=6, color=GREY, transform=beside)

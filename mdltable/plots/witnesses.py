@@ -116,20 +116,19 @@ def _draw_tree(axes: Axes, stemma: Stemma, order: pd.Index) -> None:
     """The root on the left, each witness a dot in its row, each lost node amid its copies."""
     x = place_nodes(stemma)["generation"].to_numpy()
     y = order.get_indexer(stemma.nodes.index).astype(float)
-    parents, children = families(stemma)
-    extant = y >= 0
+    children, extant = families(stemma)[1], y >= 0
     for node in np.flatnonzero(~extant)[::-1]:
         rows = y[children[node]]
         rows = rows[np.isfinite(rows)]
         y[node] = (rows.min() + rows.max()) / 2 if len(rows) else np.nan
-    elbows = [
-        [(x[parent], y[parent]), (x[parent], y[child]), (x[child], y[child])]
-        for child, parent in enumerate(parents)
-        if parent < len(parents)
-    ]
+    lines = [[(x[child] - 1, y[child]), (x[child], y[child])] for child in np.flatnonzero(x)]
+    for node, brood in enumerate(children[:-1]):
+        if brood and np.isfinite(y[node]):
+            rows = y[[node, *brood]]
+            lines.append([(x[node], np.nanmin(rows)), (x[node], np.nanmax(rows))])
     end = x.max() + 0.5
     axes.hlines(y[extant], x[extant], end, colors=FAINT, linewidths=0.4, zorder=0)
-    axes.add_collection(LineCollection(elbows, colors=LINE, linewidths=0.5))
+    axes.add_collection(LineCollection(lines, colors=LINE, linewidths=0.5))
     axes.scatter(x[extant], y[extant], s=4, color=INK, linewidths=0, zorder=3)
     axes.set_xlim(-0.05 * end, end)
     axes.set_axis_off()

@@ -15,6 +15,10 @@ def placed(lat, lon):
     return frame.mdl.cluster("kmeans", n_clusters=2)
 
 
+def curves(axes):
+    return {each.get_label(): each.get_segments()[0][:, 1] for each in axes.collections[2:]}
+
+
 def test_like_clusters_get_like_colours_but_never_the_same(cells):
     north = cells[cells.lat > 0]
     fit = north.mdl.cluster("kmeans", fields=["t*", "p*"], n_clusters=12)
@@ -75,12 +79,20 @@ def test_profiles_are_the_centres_in_the_inputs_units(fit):
     for axes, stem in zip(figure.axes, "tp", strict=True):
         assert axes.get_ylabel() == stem
         centre = fit.clusters.filter(regex=rf"^{stem}\d").loc[3]
-        assert np.allclose(axes.lines[0].get_ydata(), centre)
+        assert np.allclose(curves(axes)["centre"], centre)
+
+
+def test_a_cluster_of_wild_values_does_not_flatten_the_others(cells):
+    spoilt = cells.assign(p11=cells.p11.mask(np.arange(len(cells)) < 9, 99_999))
+    fit = spoilt.mdl.cluster("kmeans", n_clusters=6, normalize=False)
+    wild = fit.clusters.p11.idxmax()
+    assert fit.plot(kind="profiles").axes[1].get_ylim()[1] < 2000
+    assert fit.plot(kind="profiles", clusters=wild).axes[1].get_ylim()[1] > 99_999
 
 
 def test_without_places_the_picture_is_profiles_with_the_leading_axis(lines):
     (axes,) = lines.plot(clusters=[0]).axes
-    above, below, _ = (line.get_ydata() for line in axes.lines)
+    _, above, below = curves(axes).values()
     leading = lines.axes.iloc[0]
     assert np.allclose(above - below, 2 * leading.spread * leading.to_numpy()[3:])
     assert [label.get_text() for label in axes.get_xticklabels()] == lines.columns

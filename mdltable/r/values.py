@@ -105,7 +105,7 @@ def _send_result(result: Result) -> Message:
     # A stemma rebuilds its collation when asked, and R has as.phyDat for that.
     names = [name for name in dir(result) if not name.startswith("_") and name != "collation"]
     public = {name: getattr(result, name) for name in names}
-    plain = pd.DataFrame | pd.Series | list | str | int | float
+    plain = (pd.DataFrame, pd.Series, list, str, int, float)
     shown = {name: value for name, value in public.items() if isinstance(value, plain)}
     return {
         "type": "result",

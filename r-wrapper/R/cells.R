@@ -111,7 +111,9 @@ decode <- function(blob, ...) {
 #' `coordinates()` says where each row lies along its manifold. `crosstab()` counts the rows of
 #' each cluster under each label. `to_netcdf()` writes the assignments as maps.
 #'
-#' @inheritParams predict.mdl_clustering
+#' @param fit A result of [cluster_cells()].
+#' @param cells Rows with the columns that were clustered.
+#' @param ... Further options of the Python function.
 #' @param labels A label for each row that was clustered, such as a climate zone.
 #' @param path The file to write.
 #' @return `coordinates()` returns a data frame of `cluster`, `axis_0`, `axis_1`, ...;

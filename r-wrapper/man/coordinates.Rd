@@ -13,6 +13,10 @@ crosstab(fit, labels, ...)
 to_netcdf(fit, path, ...)
 }
 \arguments{
+\item{fit}{A result of \code{\link[=cluster_cells]{cluster_cells()}}.}
+
+\item{cells}{Rows with the columns that were clustered.}
+
 \item{...}{Further options of the Python function.}
 
 \item{labels}{A label for each row that was clustered, such as a climate zone.}

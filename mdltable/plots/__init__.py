@@ -80,7 +80,8 @@ def plot_clustering(
         labels
             For "map" and "spread": a class for each row, or the name of a column of `cells`.
         numbers
-            For "map": whether to write each cluster's number on it. By default, up to 120.
+            For "map": whether to write each cluster's number on it. By default only on
+            a grid with up to 120 clusters.
         clusters
             For "profiles" and "spread": which to draw. By default the largest 240 and 6.
         eps, methods

@@ -65,7 +65,7 @@ def _bits_a_row(fit: Clustering, cells: pd.DataFrame, eps: Any, methods: Any) ->
     for method in names:
         check_choice("methods", method, METHODS)
     scaled = pd.DataFrame(measurements(cells, fit.ranges.index) / fit.ranges.to_numpy())
-    kept = {name: fit.options[name] for name in ("n_clusters", "seed")}
+    kept = {name: fit.options[name] for name in ("n_clusters", "seed") if name in fit.options}
     own = {name: fit.options[name] for name in OWN_OPTIONS if name in fit.options}
     bits = []
     for step, method in progress(list(product(steps, names)), "fits"):

@@ -1,7 +1,8 @@
 """A map of the clusters, beside one of any reference labels."""
 
+from dataclasses import dataclass
 from functools import partial
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,7 @@ from matplotlib.figure import SubFigure
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Bools, Floats, Ints
 from mdltable.errors import InputError
 from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_widths
 from mdltable.plots.choices import Classes
@@ -20,11 +21,52 @@ from mdltable.plots.lettering import RULE, counted
 from mdltable.results.clustering import Clustering
 
 MOST_IN_KEY = 120
-TALLEST_INCHES = 4.5
+LARGEST_INCHES, NUMBER_INCHES = np.array([PAGE_INCHES - 0.5, 4.5]), np.array([0.15, 0.09])
 # Places are a grid only if they fill this share of the crossings of their parallels and meridians.
 LEAST_FILL = 0.05
-NUMBER_BOX = np.array([10, 6.5])
 _CORNERS = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Ground:
+    """The part of the world that is drawn. Pairs are longitude and latitude, in degrees.
+
+    `points` are the places of the rows that are `located`, and `steps` is a grid's cell size.
+    """
+
+    located: Bools
+    points: Floats
+    steps: Floats | None
+    low: Floats
+    high: Floats
+
+    @classmethod
+    def under(cls, fit: Clustering) -> Self:
+        """The ground that holds all of a fit's places, with a margin."""
+        if fit.places is None or not has_places(fit):
+            raise InputError(
+                "A map needs places, and the table had none. Cluster one with lat and lon in its "
+                "index or columns, or use kind='profiles'."
+            )
+        points = fit.places[["lon", "lat"]].to_numpy(dtype=float)
+        located = np.asarray(np.isfinite(points).all(axis=1))
+        points = _unwrapped(points[located])
+        steps = _grid_steps(points)
+        pad = np.maximum(0.03 * np.ptp(points, axis=0).max(), 0.5) if steps is None else steps
+        return cls(located, points, steps, points.min(axis=0) - pad, points.max(axis=0) + pad)
+
+    @property
+    def stretch(self) -> float:
+        """A region keeps its shape at its middle latitude; the world is in plate carrée."""
+        middle = np.radians(self.low + self.high)[1] / 2
+        return 1 if self.high[0] - self.low[0] > 180 else 1 / max(float(np.cos(middle)), 0.3)
+
+    @property
+    def inches(self) -> Floats:
+        """The width and height of the map, as large as fits the page."""
+        shape = (self.high - self.low) * [1, self.stretch]
+        inches: Floats = shape * np.min(LARGEST_INCHES / shape)
+        return inches
 
 
 def draw_map(
@@ -36,40 +78,27 @@ def draw_map(
     title: str | None = None,
 ) -> Picture:
     """Grid cells as tiles, or stations as dots, in colours that follow the clusters' centres."""
-    points = _points(fit)
-    located = np.isfinite(points).all(axis=1)
-    clusters = fit.assignments["cluster"].to_numpy()
-    names = [str(name) for name in fit.clusters.index]
-    heading = f"{counted(len(names), 'cluster')} ({fit.options['method']})"
-    if not located.all():
-        heading += f"; {np.sum(~located):,} of {len(points):,} rows have no place"
-    layers = [(Classes(heading, clusters, names), cluster_colours(fit), "noise")]
+    ground = Ground.under(fit)
+    clusters = _clusters(fit, ground)
+    layers = [(clusters, cluster_colours(fit), "noise")]
     if labels is not None:
         classes = Classes.of(labels, fit.assignments.index, cells)
-        layers.append((classes, label_colours(fit, classes.numbers), "none"))
-
-    points = _unwrapped(points[located])
-    steps = _grid_steps(points)
-    pad = np.maximum(0.03 * np.ptp(points, axis=0).max(), 0.5) if steps is None else steps
-    low, high = points.min(axis=0) - pad, points.max(axis=0) + pad
-    # A region keeps its shape at its middle latitude; the world is in plate carrée.
-    stretch = 1 if high[0] - low[0] > 180 else 1 / max(np.cos(np.radians(low + high)[1] / 2), 0.3)
-    shape = stretch * (high - low)[1] / (high - low)[0]
-    height = np.clip((PAGE_INCHES - 0.5) * shape, 1, TALLEST_INCHES)
-    keys = [_key(classes, colours, unnamed) for classes, colours, unnamed in layers]
-    heights = [[height + 0.45, 0.05 + 0.15 * np.ceil(len(key) / _key_columns(key))] for key in keys]
-    size = (PAGE_INCHES, np.sum(heights) + 0.3 * bool(title))
+        layers.append((classes, label_colours(fit, classes.numbers), "no label"))
+    keys = [_key(*layer) for layer in layers]
+    key_rows = np.ceil([len(key) / _key_columns(key) for key in keys])
+    heights = max(ground.inches[1], 1) + 0.5 + 0.15 * key_rows
+    size = (PAGE_INCHES, heights.sum() + 0.3 * bool(title))
     figure = Picture(figsize=size, layout="constrained")
-    panels = figure.subfigures(len(layers), squeeze=False, height_ratios=np.sum(heights, axis=1))
+    panels = figure.subfigures(len(layers), squeeze=False, height_ratios=heights)
     for panel, (classes, colours, _), key in zip(panels.flat, layers, keys, strict=True):
-        axes = panel.add_subplot(title=classes.title, aspect=stretch)
-        _paint(axes, points, steps, colours, classes.numbers[located])
-        _graticule(axes, low, high)
+        axes = panel.add_subplot(title=classes.title, aspect=ground.stretch)
+        _paint(axes, ground, colours, classes.numbers[ground.located])
+        _graticule(axes, ground.low, ground.high)
         if key:
             _draw_key(panel, key)
-    if len(names) <= MOST_IN_KEY if numbers is None else numbers:
-        degrees_per_point = (high - low) / (height * POINTS_PER_INCH) * [shape, 1]
-        _number(figure.axes[0], points, clusters[located], degrees_per_point)
+    # On stations, a number would hide the very dot that it names.
+    if numbers or (numbers is None and keys[0] and ground.steps is not None):
+        _number(figure.axes[0], ground, clusters.numbers[ground.located])
     if title:
         figure.suptitle(title)
     return figure
@@ -80,13 +109,13 @@ def has_places(fit: Clustering) -> bool:
     return fit.places is not None and bool(np.isfinite(fit.places).all(axis=1).any())
 
 
-def _points(fit: Clustering) -> Floats:
-    if fit.places is None or not has_places(fit):
-        raise InputError(
-            "A map needs places, and the table had none. Cluster one with lat and lon in its "
-            "index or columns, or use kind='profiles'."
-        )
-    return fit.places[["lon", "lat"]].to_numpy(dtype=float)
+def _clusters(fit: Clustering, ground: Ground) -> Classes:
+    heading = f"{counted(len(fit.clusters), 'cluster')} ({fit.options['method']})"
+    if unplaced := np.sum(~ground.located):
+        heading += f"; {unplaced:,} of {len(ground.located):,} rows have no place"
+    return Classes(
+        heading, fit.assignments["cluster"].to_numpy(), list(map(str, fit.clusters.index))
+    )
 
 
 def _unwrapped(points: Floats) -> Floats:
@@ -106,34 +135,35 @@ def _grid_steps(points: Floats) -> Floats | None:
     return steps if len(points) >= LEAST_FILL * crossings else None
 
 
-def _paint(axes: Axes, points: Floats, steps: Floats | None, colours: Floats, of: Ints) -> None:
+def _paint(axes: Axes, ground: Ground, colours: Floats, of: Ints) -> None:
     """Rows without a class go underneath."""
     order = np.argsort(of >= 0, kind="stable")
-    points, faces = points[order], colours[of[order]]
-    if steps is None:
+    points, faces = ground.points[order], colours[of[order]]
+    if ground.steps is None:
         area = np.clip(20_000 / len(points), 1, 40)
         axes.scatter(
             points[:, 0], points[:, 1], s=area, c=faces, linewidths=0, rasterized=len(points) > 5000
         )
     else:
         # Tiles overlap a little, since the parallels of a Gaussian grid are not quite even.
-        tiles: Any = points[:, None] + 1.03 * steps * _CORNERS
+        tiles: Any = points[:, None] + 1.03 * ground.steps * _CORNERS
         axes.add_collection(
             PolyCollection(tiles, facecolors=faces, lw=0, antialiased=False, rasterized=True),
             autolim=False,
         )
 
 
-def _number(axes: Axes, points: Floats, clusters: Ints, degrees_per_point: Floats) -> None:
+def _number(axes: Axes, ground: Ground, clusters: Ints) -> None:
     """Write each cluster's number where its rows lie thickest, unless another is in the way."""
     from scipy.spatial import KDTree
 
+    box = NUMBER_INCHES * (ground.high - ground.low) / ground.inches
     taken = np.empty((0, 2))
     for cluster in np.unique(clusters[clusters >= 0]):
-        own = points[clusters == cluster]
+        own = ground.points[clusters == cluster]
         own = own[:: len(own) // 500 + 1]
         crowding = np.ravel(KDTree(own).query(own, [len(own) // 4 + 1])[0])
-        clear = np.all(np.any(np.abs(own[:, None] - taken) > NUMBER_BOX * degrees_per_point, 2), 1)
+        clear = np.all(np.any(np.abs(own[:, None] - taken) > box, 2), 1)
         if clear.any():
             x, y = own[clear][np.argmin(crowding[clear])]
             taken = np.vstack([taken, (x, y)])

@@ -138,3 +138,12 @@ def test_labels_and_axes_must_exist(fit, cells):
         fit.plot(labels="koppen", cells=cells)
     with pytest.raises(InputError, match="dimension 0"):
         fit.plot(kind="spread", cells=cells)
+
+
+def test_scored_and_updated_fits_are_drawn_like_any_other(cells):
+    scored = cells.mdl.score("zone")
+    updated = cells.iloc[::2].mdl.cluster(n_clusters=3).update(cells.iloc[1::2])
+    for fit in (scored, updated):
+        assert len(fit.plot().axes[0].collections[0].get_paths()) == len(fit.assignments)
+        figure = fit.plot(kind="bits", cells=cells, eps=0.01, methods="kmeans")
+        assert figure.axes[0].lines[0].get_ydata()[0] > 0

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from mdltable.arrays import Bools, Ints
+from mdltable.errors import listing
 from mdltable.readers.alignment import EMPTY, FIRST_WORD, MISSING, OMITTED, Alignment, tidy
 from mdltable.readers.file import log
 from mdltable.table.gaps import find_lacunae
@@ -38,6 +39,16 @@ def _punctuation(alignment: Alignment, marked: Bools) -> Ints:
     loci = np.flatnonzero(marked.sum(axis=0) > 1)
     wordy = np.array([any(map(str.isalnum, word or "")) for word in alignment.words])
     return loci[~wordy[alignment.codes[:, loci]].any(axis=0)]
+
+
+def without_uncollated(alignment: Alignment) -> Alignment:
+    """Leave out the witnesses that have a siglum and nothing else, as in a table not yet full."""
+    blank = (alignment.codes == EMPTY).all(axis=1)
+    if not blank.any() or blank.all():
+        return alignment
+    names = (alignment.witnesses[row] for row in np.flatnonzero(blank).tolist())
+    log.warning("%s: left out, with every cell empty: %s", alignment.place, listing(names, 20))
+    return alignment.take(np.flatnonzero(~blank).tolist())
 
 
 def settle_empty(alignment: Alignment, empty: str) -> Alignment:

@@ -15,7 +15,7 @@ import mdltable as mdl
         ("traditions/parzival_aligned.tsv", (16, 855), 16),
         ("collations/florilegium.csv", (13, 280), 17),
         ("collations/florilegium_tei_ps.xml", (13, 37), 19),
-        ("collations/bhl_2761.xlsx", (28, 299), 28),
+        ("collations/bhl_2761.xlsx", (25, 299), 25),
         ("collations/matthew401_collatex.json", (15, 153), 15),
         ("collations/ubs_ephesians.xml", (64, 38), 77),
         ("collations/3_john_collation.xml", (137, 116), 137),

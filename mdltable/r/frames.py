@@ -20,6 +20,8 @@ from mdltable.table.mask import read_mask
 Message = Mapping[str, Any]
 
 SIGLUM_COLUMNS = ("witness", "witnesses", "siglum", "sigla")
+# "x" and "...1" are what R's readers call a column of row names with no heading.
+NAME_COLUMNS = ("id", "name", "ms", "mss", "manuscript", "taxon", "rowname", "x", "...1")
 
 
 def write_ipc(table: pa.Table) -> bytearray:
@@ -89,8 +91,9 @@ def receive_frame(message: Message) -> pd.DataFrame:
     index = pd.Index(read_ipc(message["index"]).column(0).to_numpy())
     parts = []
     if message.get("block") is not None:
-        values = _to_numpy(read_ipc(message["block"]).column(0))
-        matrix = values.reshape((len(index), len(message["columns"])), order="F")
+        matrix = _receive_block(**message["block"]).reshape(
+            (len(index), len(message["columns"])), order="F"
+        )
         columns = pd.Index(message["columns"], dtype=object)
         parts.append(pd.DataFrame(matrix, columns=columns, dtype=matrix.dtype, copy=False))
     if message.get("table") is not None:
@@ -103,16 +106,23 @@ def receive_frame(message: Message) -> pd.DataFrame:
 def _named_by_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Tibbles have no row names, so R users name rows by a column of sigla, or by place."""
     sigla = [name for name in frame.columns if name.lower() in SIGLUM_COLUMNS]
-    keys = sigla[:1] or coordinate_names(frame.columns)
+    keys = sigla[:1] or coordinate_names(frame.columns) or _leading_names(frame)
     return frame.set_index(keys) if keys else frame
 
 
-def _to_numpy(column: pa.ChunkedArray) -> Any:
-    """Numbers as they are, and text as objects, with each distinct string made once."""
-    if not (pa.types.is_string(column.type) or pa.types.is_large_string(column.type)):
-        return column.to_numpy().copy()  # Arrow's own memory is read-only
-    coded = column.combine_chunks().dictionary_encode(null_encoding="encode")
-    return coded.dictionary.to_numpy(zero_copy_only=False)[coded.indices.to_numpy()]
+def _leading_names(frame: pd.DataFrame) -> list[str]:
+    """The first column, if it is headed like names and holds text that tells every row apart."""
+    first = frame.iloc[:, 0]
+    distinct = first.dtype.kind in "OU" and first.notna().all() and first.is_unique
+    return [frame.columns[0]] if frame.columns[0].lower() in NAME_COLUMNS and distinct else []
+
+
+def _receive_block(values: bytes, places: bytes | None = None) -> Any:
+    """Values as they are, or distinct values and each cell's place among them, from 1."""
+    array = read_ipc(values).column(0).to_numpy()
+    if places is None:
+        return array.copy()  # Arrow's own memory is read-only
+    return np.insert(array, 0, None).take(read_ipc(places).column(0).to_numpy())
 
 
 def _to_pandas(table: pa.Table) -> pd.DataFrame:

@@ -93,4 +93,7 @@ def _find(name: str, arguments: list[Any]) -> tuple[Callable[..., Any], list[Any
                 owner = None if part.startswith("_") else getattr(owner, part, None)
             if callable(owner):
                 return owner, rest
-    raise InputError(f"mdltable has no function {name!r} for this kind of first argument.")
+    raise InputError(
+        f"mdltable has no function {name!r} for this kind of first argument. A table must be a "
+        "data frame, matrix or phyDat; read a file with read_variants() or read_cells()."
+    )

@@ -34,9 +34,23 @@ send_frame <- function(x) {
   list(
     type = "frame",
     index = write_ipc(list(values = parts$index)),
-    block = if (!is.null(parts$block)) write_ipc(list(values = parts$block)),
+    block = if (!is.null(parts$block)) send_block(parts$block),
     columns = as.list(parts$columns),
     table = if (length(parts$table)) write_ipc(parts$table)
+  )
+}
+
+# Text crosses as numbers, with each distinct string once.
+send_block <- function(values) {
+  if (!is.character(values)) {
+    return(list(values = write_ipc(list(values = values))))
+  }
+  places <- vctrs::vec_group_id(values)
+  somewhere <- integer(attr(places, "n"))
+  attributes(places) <- NULL
+  somewhere[places] <- seq_along(places)
+  list(
+    values = write_ipc(list(values = values[somewhere])), places = write_ipc(list(places = places))
   )
 }
 

@@ -8,8 +8,8 @@ send <- function(x) {
     list(type = "result", tables = attr(x, "arrow"))
   } else if (inherits(x, "phylo")) {
     send_phylo(x)
-  } else if (inherits(x, "phyDat")) {
-    send_phydat(x)
+  } else if (inherits(x, c("phyDat", "DNAbin", "AAbin"))) {
+    send_phydat(if (inherits(x, "phyDat")) x else phangorn::as.phyDat(x))
   } else if (inherits(x, "ArrowTabular")) {
     send_frame(as.data.frame(x))
   } else if (inherits(x, "dist")) {

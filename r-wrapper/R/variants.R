@@ -4,7 +4,8 @@
 #' evidence) and `""` is an omission (a reading). The word `"NA"` is text.
 #'
 #' Every function that takes a collation takes a data frame, a matrix or a `phyDat`. The sigla are
-#' the row names or, where there are none, a column called `witness` or `siglum`.
+#' the row names or, where there are none, a column called `witness` or `siglum`, or a first
+#' column of distinct text called `id`, `name`, `ms` or the like.
 #'
 #' @param path A file: a table, a workbook, TEI, CollateX JSON, NEXUS, Parquet or Arrow.
 #' @param witnesses Whether the witnesses are the file's `"rows"` or `"columns"`.

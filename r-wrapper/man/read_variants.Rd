@@ -30,7 +30,8 @@ evidence) and \code{""} is an omission (a reading). The word \code{"NA"} is text
 }
 \details{
 Every function that takes a collation takes a data frame, a matrix or a \code{phyDat}. The sigla are
-the row names or, where there are none, a column called \code{witness} or \code{siglum}.
+the row names or, where there are none, a column called \code{witness} or \code{siglum}, or a first
+column of distinct text called \code{id}, \code{name}, \code{ms} or the like.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}

@@ -14,6 +14,17 @@ test_that("a matrix, a data frame and an Arrow table are the same collation", {
   expect_identical(as_variants(arrow::as_arrow_table(listed)), expected)
 })
 
+test_that("row names that went through a CSV file are still the sigla", {
+  path <- withr::local_tempfile()
+  write.csv(copies(1:2), path)
+  expect_identical(distances(read.csv(path)), distances(copies(1:2)))
+})
+
+test_that("the ambiguous bases of a DNAbin are lacunae", {
+  bases <- ape::as.DNAbin(rbind(A = c("a", "c", "n"), B = c("a", "g", "t")))
+  expect_identical(c(distances(bases)), 0.5)
+})
+
 test_that("whole numbers are readings as they print", {
   numbers <- data.frame(a = c(1L, NA, 2L), b = c(0, 1, NA), c = c("x", "y", "x"))
   expected <- list(a = c("1", NA, "2"), b = c("0", "1", NA), c = c("x", "y", "x"))

@@ -13,7 +13,7 @@ IMAGES = CHECKOUT / "docs" / "images"
 
 def draw_stemma(path: Path) -> None:
     """The inferred stemma of a simulated tradition."""
-    tradition = mdl.simulate.tradition(24, 1000, contamination=0.1, seed=1)
+    tradition = mdl.simulate.tradition(24, 1000, contamination=0.07, seed=6)
     tradition.variants.mdl.stemma(bootstrap=20).plot(path)
 
 

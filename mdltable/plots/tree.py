@@ -115,6 +115,8 @@ def _draw_contamination(axes: Axes, corners: Floats, support: float) -> None:
     rounded = np.hstack([bends - cuts[:-1], bends, bends + cuts[1:]]).reshape(-1, 2)
     codes = [Path.MOVETO, *[Path.LINETO, Path.CURVE3, Path.CURVE3] * len(bends), Path.LINETO]
     line = Path(np.vstack([corners[0], rounded, corners[-1]]), codes)
+    # Where two share a gap, their dashes would otherwise add up to a solid line.
+    axes.add_artist(PathPatch(line, fill=False, color="white", linewidth=1.2, zorder=1))
     axes.add_artist(PathPatch(line, fill=False, linestyle=DASHES, linewidth=0.8, **look))
     tip, back = corners[-1], -ARROWHEAD * legs[-1] / lengths[-1]
     wing = 0.35 * back[::-1] * [1, -1]

@@ -1,7 +1,6 @@
 import numpy as np
 import pytest
 from matplotlib.colors import same_color
-from matplotlib.patches import PathPatch
 from matplotlib.path import Path
 
 import mdltable as mdl
@@ -13,7 +12,7 @@ def assert_legible(stemma, extents):
     (axes,) = figure.axes
     assert set(stemma.nodes.index) <= {text.get_text() for text in axes.texts}
     boxes = extents(figure, axes.texts)
-    dashed = [patch.get_path() for patch in axes.patches if isinstance(patch, PathPatch)]
+    dashed = [patch.get_path() for patch in axes.patches if patch.get_linestyle() != "solid"]
     assert len(dashed) == np.sum(stemma.edges.kind == "contamination")
     for line in [*axes.collections[0].get_paths(), *dashed]:
         (corners,) = line.to_polygons(axes.transData, closed_only=False)

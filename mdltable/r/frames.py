@@ -122,7 +122,7 @@ def _receive_block(values: bytes, places: bytes | None = None) -> Any:
     array = read_ipc(values).column(0).to_numpy()
     if places is None:
         return array.copy()  # Arrow's own memory is read-only
-    return np.insert(array, 0, None).take(read_ipc(places).column(0).to_numpy())
+    return np.append(np.array([None]), array).take(read_ipc(places).column(0).to_numpy())
 
 
 def _to_pandas(table: pa.Table) -> pd.DataFrame:

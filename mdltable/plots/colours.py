@@ -49,7 +49,7 @@ def centres(fit: Clustering) -> Floats:
 
 def _shades(fit: Clustering) -> Floats:
     """The centres' first three principal components as Oklab colours."""
-    points = _seasons_aligned(fit, centres(fit) / fit.ranges.to_numpy())
+    points = _seasons_aligned(fit)
     # Weighted by size, a few rows of wild values do not take up a whole component.
     shares = fit.clusters["size"].to_numpy() / fit.clusters["size"].sum()
     points -= shares @ points
@@ -72,16 +72,19 @@ def _shades(fit: Clustering) -> Floats:
     return shades
 
 
-def _seasons_aligned(fit: Clustering, points: Floats) -> Floats:
-    """Southern clusters have their months turned by six, so that summer meets summer."""
+def _seasons_aligned(fit: Clustering) -> Floats:
+    """Normalised centres, with southern months turned by six so that summer meets summer."""
+    values = centres(fit)
+    points: Floats = values / fit.ranges.to_numpy()
     if fit.places is None:
         return points
     latitude = fit.places["lat"].groupby(fit.assignments["cluster"].to_numpy()).median()
-    southern = np.flatnonzero(latitude.reindex(fit.clusters.index) < 0)
+    southern = (latitude.reindex(fit.clusters.index) < 0).to_numpy()[:, None]
     for places in find_series(fit.columns).values():
         if is_monthly([fit.columns[place] for place in places]):
-            block = np.ix_(southern, np.array(places))
-            points[block] = np.roll(points[block], 6, axis=1)
+            # Months can change places only if they share one range.
+            year = values[:, places] / fit.ranges.iloc[places].median()
+            points[:, places] = np.where(southern, np.roll(year, 6, axis=1), year)
     return points
 
 

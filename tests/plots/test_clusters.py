@@ -27,12 +27,13 @@ def test_like_clusters_get_like_colours_but_never_the_same(cells):
     assert apart.min() > 0.04
 
 
-def test_a_climate_has_one_colour_in_both_hemispheres():
+@pytest.mark.parametrize("fields", ["t*", None])
+def test_a_climate_has_one_colour_in_both_hemispheres(fields):
     summer = -np.cos(np.arange(12) * np.pi / 6)
     climates = [10 + 12 * summer, 10 - 12 * summer, 22 + summer, -2 + 12 * summer]
     frame = pd.DataFrame(np.repeat(climates, 5, axis=0), columns=range(1, 13)).add_prefix("t")
     frame = frame.assign(lat=np.repeat([45, -45, 5, 70], 5), lon=0)
-    fit = frame.mdl.cluster("kmeans", fields="t*", n_clusters=4)
+    fit = frame.mdl.cluster("kmeans", fields=fields, n_clusters=4)
     assert pdist(cluster_colours(fit)[fit.assignments.cluster[::5]]).argmin() == 0
 
 

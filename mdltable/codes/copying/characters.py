@@ -25,7 +25,7 @@ ROW = np.dtype(
 )
 # Readings that only one witness has share states, this many for each kind, and so do readings
 # past the commonest `MOST_STATES`.
-SHARED_STATES, MOST_STATES = T("xs", 2), 24
+SHARED_STATES, MOST_STATES = T("xs", 4), 24
 N_PROBES = 128
 RIVAL_SHARE = T("rival", 0.04)
 

@@ -70,6 +70,7 @@ class Genealogy:
         """Adopt new habits. The messages are out of date until the next `refresh`."""
         self.habits = habits
         self.table, self.listed_nats = habits.table(self.characters)
+        self.sources = habits.sources(self.characters)
 
     def add_node(self) -> int:
         """A new node, not yet attached."""
@@ -204,7 +205,7 @@ class Genealogy:
         it, and the result is the length of a code.
         """
         parts = [np.array(part) for part in self.parts()]
-        arrays = self.edges, self.vectors, self.rows, self.table
+        arrays = self.edges, self.vectors, self.sources, self.rows, self.table
         wanted, total = np.ones(len(self.edges), dtype=np.bool_), 0.0
         for node in self.parent:
             messages.observe(self.states[node], self.vectors[node, INSIDE], self.rows)
@@ -285,15 +286,27 @@ class Genealogy:
         before, after = roles[line[self.edges["parent"][nodes]]], roles[line[nodes]]
         told = told[nodes]
         n_states = len(characters.owner)
-        edge, character = np.nonzero(told & (before != after) & (after > 0))
-        arose = np.bincount(characters.place[character, after[edge, character]], minlength=n_states)
+        # A change to a state that the family line had before is a mend; any other is an origin.
+        edge, character = np.nonzero(told & (before != after))
+        old, new = (characters.place[character, text[edge, character]] for text in (before, after))
+        _, first = np.unique(new, return_index=True)
+        source = characters.owner.copy()
+        source[new[first]] = old[first]
+        source[: len(characters.tier)] = np.arange(len(characters.tier))
+        back = (source[old] == new) & (source[new] != old) | (after[edge, character] == 0)
+        arose = np.bincount(new[~back], minlength=n_states)
+        mended = np.bincount(old[back], minlength=n_states)
+        # Back from roles to the states themselves.
+        swapped = np.flatnonzero(self.texts[self.home] == 1)
+        actual = np.arange(n_states)
+        actual[swapped], actual[characters.place[swapped, 1]] = characters.place[swapped, 1], swapped
+        source = np.where(actual == np.arange(n_states), actual[source], characters.owner)
         edge, character = np.nonzero(told & (before > 0))
         place = characters.place[character, before[edge, character]]
-        mended = np.bincount(place, after[edge, character] == 0, n_states)
         met = np.bincount(place, minlength=n_states)
         rates = self.edges["rates"][nodes[edge], N_GROUPS + characters.group[character]]
         rate = (np.bincount(place, rates, n_states) + 1e-3) / (met + 1e-3)
-        return Events(arose.astype(float), mended, met - mended, rate)
+        return Events(arose.astype(float), mended, met - mended, rate, source)
 
     def nats(self) -> dict[str, float]:
         """The length of the code by part, with the rates and habits as they stand."""

@@ -20,6 +20,9 @@ FRAGILITIES = np.array([0.005, 0.02, 0.05, 0.1, 0.17, 0.27, 0.4, 0.6, 0.9, 1.4, 
 FIRST_PULL, FIRST_FRAGILITY = 0.3, T("f0", 0.17)
 
 
+LINK = np.dtype([("state", np.uint32), ("source", np.uint32), ("character", np.uint32), ("pull", np.float32)])
+
+
 @dataclass(frozen=True, eq=False)
 class Events:
     """For each state, over the edges of a reconstruction: how often it arose, was mended, and not.
@@ -31,6 +34,7 @@ class Events:
     mended: Floats
     kept: Floats
     rate: Floats
+    source: Ints
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,13 +43,14 @@ class Habits:
 
     pull: Floats
     fragility: Floats
+    source: Ints
     nats: float
 
     @classmethod
     def usual(cls, characters: Characters) -> "Habits":
         """The starting guess."""
         n_states = len(characters.owner)
-        return cls(np.full(n_states, FIRST_PULL), np.full(n_states, FIRST_FRAGILITY), 0.0)
+        return cls(np.full(n_states, FIRST_PULL), np.full(n_states, FIRST_FRAGILITY), characters.owner, 0.0)
 
     @classmethod
     def fitted(cls, characters: Characters, events: Events) -> "Habits":
@@ -75,7 +80,27 @@ class Habits:
             unseen = own & (characters.kind == Kind.UNSEEN)
             pull[unseen] = 1.0
             fragility[unseen] = np.mean([FIRST_FRAGILITY, *fragility[own & ~unseen]])
-        return cls(pull, fragility, nats)
+        return cls(pull, fragility, events.source, nats)
+
+    def sources(self, characters: Characters) -> Ints:
+        """Pairs of places: a state that is not mended to the home state, and what it is mended to."""
+        n_plain, n_characters = len(characters.owner), len(characters.tier)
+        moved = np.flatnonzero(self.derived(characters))
+        rival = np.full(n_plain, -1)
+        rival[characters.plain[n_plain:]] = np.arange(n_plain, len(characters.plain))
+        others = moved[rival[moved] >= 0]
+        links = np.zeros(len(moved) + len(others), LINK)
+        links["state"] = np.append(moved, rival[others])
+        links["source"] = np.append(self.source[moved], rival[self.source[others]])
+        both = np.append(moved, others)
+        links["character"] = characters.owner[both]
+        links["pull"] = self.pull[both] * T("boost", 4.0)
+        return links
+
+    def derived(self, characters: Characters) -> Ints:
+        owner = characters.owner
+        second = (characters.place[owner, 1] == np.arange(len(owner))) & np.isin(owner, characters.role[len(owner):])
+        return (self.source >= len(characters.tier)) & (characters.tier[owner] == 0) & ~second & (characters.privates <= T("multi", 1)) & bool(T("src", 1))
 
     def table(self, characters: Characters) -> tuple[Floats, float]:
         """The kernels' table, and the log-chance that the listed readings arose at all."""
@@ -83,6 +108,7 @@ class Habits:
         variant = np.arange(len(owner)) >= n_characters
         listed = variant & (characters.kind != Kind.UNSEEN)
         copies = np.maximum(characters.privates, 1)
+        if T('xp', 0): self = Habits(np.where(copies > 1, 1.0, self.pull), self.fragility, self.source, 0)
         pull = np.where(listed, self.pull * copies, 0.0)
         weight = characters.weight.copy()
         # Each listed reading stands for this many chances of a like one that were not taken.
@@ -96,6 +122,7 @@ class Habits:
         home = np.bincount(owner, pull) / np.bincount(owner, variant)
         pull[:n_characters] = home * T("homepull", 1.0)
         table = np.ones((messages.N_LINES, len(characters.role)), dtype=np.float32)
+        pull = np.where(self.derived(characters), pull * T('stray', 0.005), pull)
         table[messages.PULL] = pull[characters.role]
         table[messages.FRAGILITY] = np.where(variant, self.fragility, 0.0)[characters.role]
         table[messages.TOTAL_PULL, :n_characters] = np.bincount(owner, pull)

@@ -27,7 +27,7 @@ from mdltable.jit import kernel
 
 INSIDE, UP, BELIEF = range(3)
 # The first three lines are by state, and the next two by character.
-PULL, FRAGILITY, ONES, TOTAL_PULL, WEIGHT, SUM, SLIPPED, MENDED, CAVITY, N_LINES = range(10)
+PULL, FRAGILITY, TOTAL_PULL, WEIGHT, SUM, SOUND, SLIPPED, MENDED, CAVITY, N_LINES = range(10)
 
 ZERO, ONE = np.float32(0), np.float32(1)
 # Smaller numbers become zero before they become slow, subnormal ones.
@@ -111,69 +111,89 @@ def absorb(x: Floats, message: Floats, undo: bool, rows: Records, table: Floats)
 
 
 @vectorised
-def _fold(x: Floats, factors: Floats, rows: Records, table: Floats) -> None:
-    """Σ x·factors over the states of each character and home, into the line `SUM`."""
+def _gather(inside: Floats, sources: Records, rows: Records, table: Floats) -> None:
+    """Put Σ pull·inside of each home into `SUM`, and the inside of each source into `SOUND`."""
     for row in rows:
-        own, other, total = x[row["start"] :], factors[row["start"] :], table[SUM, row["home"] :]
-        later = row["start"] != row["home"]
+        start, later = row["start"], row["start"] != row["home"]
+        own, home, pull = inside[start:], inside[row["home"] :], table[PULL, start:]
+        pulled, sound = table[SUM, row["home"] :], table[SOUND, start:]
         for i in range(row["length"]):
-            total[i] = own[i] * other[i] + (total[i] if later else ZERO)
+            pulled[i] = own[i] * pull[i] + (pulled[i] if later else ZERO)
+            sound[i] = home[i]
+    for link in sources:
+        table[SOUND, link["state"]] = inside[link["source"]]
 
 
 @vectorised
-def lift(inside: Floats, rates: Floats, up: Floats, rows: Records, table: Floats) -> None:
+def lift(inside: Floats, rates: Floats, up: Floats, sources: Records, rows: Records, table: Floats) -> None:
     """Carry a likelihood up an edge."""
-    _fold(inside, table[PULL], rows, table)
+    _gather(inside, sources, rows, table)
     for row in rows:
         t, m = np.float32(rates[row["group"]]), np.float32(rates[N_GROUPS + row["group"]])
-        own, home, out = inside[row["start"] :], inside[row["home"] :], up[row["start"] :]
+        own, out, sound = inside[row["start"] :], up[row["start"] :], table[SOUND, row["start"] :]
         fragility, pull = table[FRAGILITY, row["start"] :], table[TOTAL_PULL, row["character"] :]
         pulled = table[SUM, row["home"] :]
         for i in range(row["length"]):
             odds = m * fragility[i]
-            kept = own[i] + odds * home[i] + (ONE + odds) * t * pulled[i]
+            kept = own[i] + odds * sound[i] + (ONE + odds) * t * pulled[i]
             out[i] = kept / ((ONE + odds) * (ONE + t * pull[i])) + LEAK
+    for link in sources:
+        odds = rates[0] * link["pull"]
+        up[link["source"]] *= 1 / (1 + odds)
+        up[link["source"]] += odds / (1 + odds) * inside[link["state"]]
 
 
 @vectorised
-def push(cavity: Floats, rates: Floats, down: Floats, rows: Records, table: Floats) -> None:
+def push(cavity: Floats, rates: Floats, down: Floats, sources: Records, rows: Records, table: Floats) -> None:
     """Carry a belief down an edge, up to a factor for each character."""
-    _fold(cavity, table[ONES], rows, table)
     for row in rows:
-        t, m = np.float32(rates[row["group"]]), np.float32(rates[N_GROUPS + row["group"]])
-        own, out, home = cavity[row["start"] :], down[row["start"] :], down[row["home"] :]
-        fragility, pull = table[FRAGILITY, row["start"] :], table[PULL, row["start"] :]
-        mended, total = table[MENDED], table[SUM, row["home"] :]
+        m, later = np.float32(rates[N_GROUPS + row["group"]]), row["start"] != row["home"]
+        own, out = cavity[row["start"] :], down[row["start"] :]
+        total, mended = table[SUM, row["home"] :], table[MENDED, row["start"] :]
+        fragility = table[FRAGILITY, row["start"] :]
         for i in range(row["length"]):
-            kept = own[i] / (ONE + m * fragility[i])
-            mended[i] = own[i] - kept
-            out[i] = kept + t * pull[i] * total[i] + LEAK
+            out[i] = own[i] / (ONE + m * fragility[i])
+            total[i] = own[i] + (total[i] if later else ZERO)
+            mended[i] = m * fragility[i] * out[i]
+    for link in sources:
+        down[link["source"]] += table[MENDED, link["state"]]
+        table[MENDED, link["state"]] = ZERO
+        odds = rates[0] * link["pull"]
+        down[link["source"]] *= 1 / (1 + odds)
+        down[link["state"]] += odds / (1 + odds) * cavity[link["source"]]
+    for row in rows:
+        t, out, home = np.float32(rates[row["group"]]), down[row["start"] :], down[row["home"] :]
+        total, mended = table[SUM, row["home"] :], table[MENDED, row["start"] :]
+        pull = table[PULL, row["start"] :]
+        for i in range(row["length"]):
+            out[i] += t * pull[i] * total[i] + LEAK
         for i in range(row["length"]):
             home[i] += mended[i]
 
 
 @vectorised
-def _tally(above: Floats, below: Floats, edge: Records, rows: Records, table: Floats) -> None:
+def _tally(above: Floats, below: Floats, edge: Records, sources: Records, rows: Records, table: Floats) -> None:
     """Sum the characters' gradients in ln t and ln m, from the parent's belief `above`.
 
     The rising ones are the count, and the falling ones the exposure, of a Poisson likelihood.
     """
     rates, counts, exposures = edge["rates"], edge["counts"], edge["exposures"]
-    _fold(below[INSIDE], table[PULL], rows, table)
+    _gather(below[INSIDE], sources, rows, table)
     for row in rows:
-        m, later = np.float32(rates[N_GROUPS + row["group"]]), row["start"] != row["character"]
-        belief, up, home = (
-            above[row["start"] :],
-            below[UP, row["start"] :],
-            below[UP, row["home"] :],
-        )
-        fragility, pulled = table[FRAGILITY, row["start"] :], table[SUM, row["home"] :]
-        slipped, mended = table[SLIPPED, row["character"] :], table[MENDED, row["character"] :]
+        start, first = row["start"], row["character"]
+        m, later = np.float32(rates[N_GROUPS + row["group"]]), start != first
+        belief, up, own = above[start:], below[UP, start:], below[INSIDE, start:]
+        pulled, sound = table[SUM, row["home"] :], table[SOUND, start:]
+        fragility, slipped, mended = table[FRAGILITY, start:], table[SLIPPED, first:], table[MENDED, first:]
         for i in range(row["length"]):
             odds = m * fragility[i]
-            share = belief[i] / (up[i] * (ONE + odds))
-            slipped[i] = share * (ONE + odds) * pulled[i] + (slipped[i] if later else ZERO)
-            mended[i] = share * odds * (home[i] - up[i]) + (mended[i] if later else ZERO)
+            share = belief[i] / (up[i] * (ONE + odds) ** 2)
+            slipped[i] = share * (ONE + odds) ** 2 * pulled[i] + (slipped[i] if later else ZERO)
+            mended[i] = share * odds * (sound[i] - own[i]) + (mended[i] if later else ZERO)
+    for link in sources:
+        state, source = link["state"], link["source"]
+        pulled_away = link["pull"] * (below[INSIDE, state] / below[UP, source] - 1)
+        table[SLIPPED, link["character"]] += above[source] * pulled_away
     for k in range(len(rates)):
         counts[k] = exposures[k] = 0.0
     for row in rows:
@@ -184,10 +204,11 @@ def _tally(above: Floats, below: Floats, edge: Records, rows: Records, table: Fl
         pull, weight, t = table[TOTAL_PULL, first:], table[WEIGHT, first:], np.float32(rates[slip])
         slips, no_slips, mends, no_mends = ZERO, ZERO, ZERO, ZERO
         for i in range(row["length"]):
-            gradient = weight[i] * t * (slipped[i] - pull[i]) / (ONE + t * pull[i])
+            scale = weight[i] / (ONE + t * pull[i])
+            gradient = scale * t * (slipped[i] - pull[i])
             slips += gradient if gradient > ZERO else ZERO
             no_slips -= gradient if gradient < ZERO else ZERO
-            gradient = weight[i] * mended[i]
+            gradient = scale * mended[i]
             mends += gradient if gradient > ZERO else ZERO
             no_mends -= gradient if gradient < ZERO else ZERO
         counts[slip] += slips
@@ -197,7 +218,7 @@ def _tally(above: Floats, below: Floats, edge: Records, rows: Records, table: Fl
 
 
 @vectorised
-def rise(order: Ints, edges: Records, vectors: Floats, rows: Records, table: Floats) -> float:
+def rise(order: Ints, edges: Records, vectors: Floats, sources: Records, rows: Records, table: Floats) -> float:
     """Pass messages from the leaves up, and return the log-likelihood.
 
     `order` has parents first, and `INSIDE` starts as each node's own evidence.
@@ -207,14 +228,14 @@ def rise(order: Ints, edges: Records, vectors: Floats, rows: Records, table: Flo
         node = order[place]
         parent = edges[node]["parent"]
         if parent >= 0:
-            lift(vectors[node, INSIDE], edges[node]["rates"], vectors[node, UP], rows, table)
+            lift(vectors[node, INSIDE], edges[node]["rates"], vectors[node, UP], sources, rows, table)
             total += absorb(vectors[parent, INSIDE], vectors[node, UP], np.False_, rows, table)
     return total
 
 
 @vectorised
 def descend(
-    order: Ints, wanted: Ints, edges: Records, vectors: Floats, rows: Records, table: Floats
+    order: Ints, wanted: Ints, edges: Records, vectors: Floats, sources: Records, rows: Records, table: Floats
 ) -> None:
     """Pass beliefs down, to the nodes that are `wanted`, and tally every edge on the way."""
     for node in order:
@@ -224,9 +245,9 @@ def descend(
             continue
         above = vectors[edge["parent"], BELIEF]
         if edge["generations"] != FIXED_EDGE:
-            _tally(above, own, edge, rows, table)
+            _tally(above, own, edge, sources, rows, table)
         if wanted[node]:
             copy(above, table[CAVITY])
             absorb(table[CAVITY], own[UP], np.True_, rows, table)
-            push(table[CAVITY], edge["rates"], own[BELIEF], rows, table)
+            push(table[CAVITY], edge["rates"], own[BELIEF], sources, rows, table)
             absorb(own[BELIEF], own[INSIDE], np.False_, rows, table)

@@ -73,7 +73,7 @@ class Patch:
         return self.gain
 
     def _pass(self, wanted: Ints) -> float:
-        arrays = self.edges, self.vectors, self.tree.rows, self.tree.table
+        arrays = self.edges, self.vectors, self.tree.sources, self.tree.rows, self.tree.table
         self.vectors[:, INSIDE] = self.evidence[: self.n_kept]
         likelihood = messages.rise(self.order, *arrays)
         messages.descend(self.order, wanted, *arrays)
@@ -146,7 +146,7 @@ def _pass_up(tree: Genealogy, node: int) -> None:
     while (parent := tree.parent[node]) != NO_NODE:
         change = vectors[node, UP].copy()
         messages.lift(
-            vectors[node, INSIDE], tree.edges["rates"][node], vectors[node, UP], rows, table
+            vectors[node, INSIDE], tree.edges["rates"][node], vectors[node, UP], tree.sources, rows, table
         )
         change /= vectors[node, UP]
         for line in INSIDE, BELIEF:

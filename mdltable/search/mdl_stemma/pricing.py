@@ -136,7 +136,7 @@ def _edge_nats(tree: Genealogy, nodes: list[int]) -> Floats:
     evidence, up = np.empty((2, tree.vectors.shape[2]), dtype=np.float32)
     for place, node in enumerate(nodes):
         messages.observe(np.where(told[node], tree.texts[node], UNKNOWN), evidence, tree.rows)
-        messages.lift(evidence, tree.edges["rates"][node], up, tree.rows, tree.table)
+        messages.lift(evidence, tree.edges["rates"][node], up, tree.sources, tree.rows, tree.table)
         above = tree.vectors[tree.parent[node], messages.BELIEF]
         nats[place] -= messages.absorb(up, above, False, tree.rows, tree.table)
     return np.maximum(nats, 0)

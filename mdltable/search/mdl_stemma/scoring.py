@@ -75,7 +75,7 @@ def copying_code_lengths(collation: Collation) -> Floats:
         for level in progress(range(len(PAIR_RATES)), "code lengths"):
             rates = tree.scribes.rates * PAIR_RATES[level]
             for witness in range(n):
-                messages.lift(evidence[witness], rates, up[witness], tree.rows, tree.table)
+                messages.lift(evidence[witness], rates, up[witness], tree.sources, tree.rows, tree.table)
             nats[level] -= np.log(up[:, : len(owner)]) @ exemplar.T
     overlaps = hamming_counts(collation.codes)[1]
     lengths = difference_code_lengths(collation)

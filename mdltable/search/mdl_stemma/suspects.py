@@ -140,7 +140,7 @@ class _Others:
         for child in path[-2::-1]:
             cavity = self._times(self.beliefs[tree.parent[child]], tree.vectors[child, UP], undo=True)
             down = np.empty_like(cavity)
-            messages.push(cavity, tree.edges["rates"][child], down, tree.rows, tree.table)
+            messages.push(cavity, tree.edges["rates"][child], down, tree.sources, tree.rows, tree.table)
             self.beliefs[child] = self._times(down, tree.vectors[child, INSIDE], undo=False)
         return self.beliefs[node]
 
@@ -150,4 +150,4 @@ class _Others:
         return product
 
     def _lift(self, inside: Floats, rates: Floats, up: Floats) -> None:
-        messages.lift(inside, rates, up, self.tree.rows, self.tree.table)
+        messages.lift(inside, rates, up, self.tree.sources, self.tree.rows, self.tree.table)

@@ -58,7 +58,8 @@ def ncd_distances(collation: Collation) -> Floats:
             later = block[i + 1 :]
             joint += list(joint_bytes(block[i], later)) if block[i] else lengths[i + 1 :]
         others = sizes[i + 1 :]
-        return np.asarray((joint - np.minimum(sizes[i], others)) / np.maximum(sizes[i], others))
+        with np.errstate(invalid="ignore"):  # two witnesses without any text are at NaN
+            return np.asarray((joint - np.minimum(sizes[i], others)) / np.maximum(sizes[i], others))
 
     distances = np.zeros((len(order), len(order)))
     for i, values in enumerate(thread_map(row, range(len(order)), "compressing")):

@@ -41,14 +41,14 @@ def _punctuation(alignment: Alignment, marked: Bools) -> Ints:
     return loci[~wordy[alignment.codes[:, loci]].any(axis=0)]
 
 
-def without_uncollated(alignment: Alignment) -> Alignment:
-    """Leave out the witnesses that have a siglum and nothing else, as in a table not yet full."""
+def mark_uncollated(alignment: Alignment) -> Alignment:
+    """A witness that has a siglum and nothing else, as in a table not yet full, is all lacuna."""
     blank = (alignment.codes == EMPTY).all(axis=1)
-    if not blank.any() or blank.all():
+    if not blank.any():
         return alignment
-    names = (alignment.witnesses[row] for row in np.flatnonzero(blank).tolist())
-    log.warning("%s: left out, with every cell empty: %s", alignment.place, listing(names, 20))
-    return alignment.take(np.flatnonzero(~blank).tolist())
+    names = listing((alignment.witnesses[row] for row in np.flatnonzero(blank).tolist()), 20)
+    log.warning("%s: every cell is empty, so wholly a lacuna: %s", alignment.place, names)
+    return replace(alignment, codes=np.where(blank[:, None], MISSING, alignment.codes))
 
 
 def settle_empty(alignment: Alignment, empty: str) -> Alignment:
@@ -73,7 +73,13 @@ def settle_empty(alignment: Alignment, empty: str) -> Alignment:
 
 
 def _lacunae(codes: Ints, empty: Bools, count: int) -> tuple[Bools, str]:
-    marks_lacunae = np.count_nonzero(codes == MISSING) > _STRAYS * count
+    missing = codes == MISSING
+    if not (extant := ~missing.all(axis=1)).all():
+        # A witness that is wholly lost says nothing about the gaps of the others.
+        lacunae = np.zeros_like(empty)
+        lacunae[extant], reason = _lacunae(codes[extant], empty[extant], count)
+        return lacunae, reason
+    marks_lacunae = np.count_nonzero(missing) > _STRAYS * count
     marks_omissions = np.count_nonzero(codes == OMITTED) > _STRAYS * count
     if marks_omissions and not marks_lacunae:
         return empty, "the file marks its omissions"

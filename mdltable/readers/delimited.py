@@ -23,12 +23,16 @@ _QUOTED = re.compile(r'"[^"]*"')
 
 @dataclass(frozen=True, eq=False)
 class Records:
-    """Rows as strings, in which `joint` parts the cells, and the line on which each starts."""
+    """Rows as strings, in which `joint` parts the cells, and the line on which each starts.
+
+    `margin` counts the empty columns that have been cut off at the left.
+    """
 
     rows: Sequence[str]
     lines: Sequence[int]
     joint: str
     separator: str | None
+    margin: int = 0
 
 
 def readings_of(file: File) -> Iterator[Records]:

@@ -35,6 +35,8 @@ class Grid:
         For each row, its line in the file or its row in the sheet, from 1.
     separator
         None for a workbook, whose numbers always have decimal points.
+    margin
+        The number of empty columns that were cut off at the left.
     """
 
     name: str
@@ -43,6 +45,7 @@ class Grid:
     width: int
     lines: Ints
     separator: str | None
+    margin: int
 
     @cached_property
     def cells(self) -> pa.Array:
@@ -120,7 +123,7 @@ def _rectangle(file: File, records: Records, keep_blank: bool) -> Grid:
         rows, width = [row[left : len(row) - right] for row in rows], width - left - right
     if records.separator and joint != records.separator:
         _check_swallowed(file, rows, lines, records.separator, width)
-    return Grid(file.name, rows, joint, width, lines, records.separator)
+    return Grid(file.name, rows, joint, width, lines, records.separator, records.margin + left)
 
 
 def _table_rows(file: File, records: Records, uneven: Bools, blank: Bools) -> Ints:

@@ -33,7 +33,7 @@ def read_spreadsheet(file: File, dialect: Dialect, sheet: str | int | None) -> p
     grid = read_grid(file, sheet=sheet)
     limits.check_limit(file, grid.width, MOST_COLUMNS, "columns")
     start = int(_has_header(grid) if dialect.header is None else dialect.header)
-    names = grid.row(0) if start else [f"x{place + 1:02}" for place in range(grid.width)]
+    names = grid.row(0) if start else _by_place(grid, dialect)
     # A rule of dashes under the header is no row.
     start += len(grid.lines) > start and not "".join(grid.row(start)).strip("-–=")
     if len(grid.lines) <= start:
@@ -45,6 +45,16 @@ def read_spreadsheet(file: File, dialect: Dialect, sheet: str | int | None) -> p
     if _is_summary(grid.row(len(grid.lines) - 1)):
         raise InputError(f"{grid.place(-1)} sums up the table, and is not a cell. Delete that row.")
     return pd.DataFrame(typed(columns, dialect, lambda row: grid.place(row + start), usual))
+
+
+def _by_place(grid: Grid, dialect: Dialect) -> list[str]:
+    """Names for the columns of a table without a header."""
+    if grid.margin and dialect.header is None:
+        raise InputError(
+            f"{grid.name} has no header, and its first column is empty. Delete that column if it "
+            "is a margin, or pass header=False to count it as x01."
+        )
+    return [f"x{grid.margin + place + 1:02}" for place in range(grid.width)]
 
 
 def _named(names: list[str], columns: list[pa.Array], file: File) -> dict[str, pa.Array]:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice
-from mdltable.readers.absences import read_marks, settle_empty, without_uncollated
+from mdltable.readers.absences import mark_uncollated, read_marks, settle_empty
 from mdltable.readers.alignment import FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.arrow import is_arrow
 from mdltable.readers.collatex import read_alignment_table, read_json
@@ -100,7 +100,7 @@ def read_variants(
     with reporting(verbose):
         alignment = _read(File.read(path, encoding), layout, uncited)
         alignment = _apply_marks(alignment, _marks("lacuna", lacuna), _marks("omission", omission))
-        alignment = alignment if empty == "omission" else without_uncollated(alignment)
+        alignment = alignment if empty == "omission" else mark_uncollated(alignment)
         alignment = settle_empty(tie_layers(alignment, layers), empty)
         alignment = _unguarded(alignment) if alignment.guarded else alignment
         log.info(f"%s: {len(alignment.witnesses):,} witnesses × {len(alignment.loci):,} loci", path)

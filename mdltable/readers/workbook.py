@@ -17,6 +17,8 @@ _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Sheets with under this share of the fullest one's cells are taken for notes.
 _NOTES = 0.2
 _FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\b[^<>]* t=)"e"')
+_SHEET = re.compile(r"worksheets/[^/]*\.xml$")
 _BLOCK = 1 << 22
 
 
@@ -30,9 +32,10 @@ def read_sheet(file: File, sheet: str | int | None) -> Records:
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
-        if file.data.startswith(_ZIP):
-            _check_size(file)
-        book = CalamineWorkbook.from_filelike(BytesIO(file.data))
+        has_errors = file.data.startswith(_ZIP) and _scan(file)
+        book = CalamineWorkbook.from_filelike(
+            _errors_as_text(file) if has_errors else BytesIO(file.data)
+        )
         shown = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = shown if sheet is None else [_named(file, book.sheet_names, sheet)]
         with warnings.catch_warnings():
@@ -45,8 +48,8 @@ def read_sheet(file: File, sheet: str | int | None) -> Records:
         ) from error
     chosen = sheets[_fullest(file, {name: s.height * s.width for name, s in sheets.items()})]
     rows = [JOINT.join(map(_text, row)) for row in chosen.to_python()]
-    first = (chosen.start or (0, 0))[0] + 1
-    return Records(rows, range(first, first + len(rows)), JOINT, None)
+    top, margin = chosen.start or (0, 0)
+    return Records(rows, range(top + 1, top + 1 + len(rows)), JOINT, None, margin)
 
 
 def _text(cell: Any) -> str:
@@ -73,21 +76,37 @@ def _fullest(file: File, sizes: dict[str, int]) -> str:
     return full[0]
 
 
-def _check_size(file: File) -> None:
-    """A sheet is loaded as a full rectangle, so one stray cell far away can exhaust memory."""
+def _scan(file: File) -> bool:
+    """Refuse a workbook that is too large, and say whether it may have error cells.
+
+    A sheet is loaded as a full rectangle, so one stray cell far away can exhaust memory.
+    """
+    has_errors = False
     with zipfile.ZipFile(BytesIO(file.data)) as archive:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_limit(file, unpacked, limits.UNPACKED_BYTES, "unpacked bytes")
-        for name in archive.namelist():
-            if not re.search(r"worksheets/[^/]*\.xml$", name):
-                continue
+        for name in filter(_SHEET.search, archive.namelist()):
             width = height = 0
             with archive.open(name) as stream:
                 while block := stream.read(_BLOCK):
+                    # Either sign will do, since the end of a block may cut one.
+                    has_errors |= b't="e"' in block or b"<v>#" in block
                     if cells := _FILLED_CELL.findall(block):
                         width = max(width, *map(_column_number, {column for column, _ in cells}))
                         height = max(height, int(cells[-1][1]))
             limits.check_limit(f"{file} ({name})", width * height, limits.CELLS, "cells")
+    return has_errors
+
+
+def _errors_as_text(file: File) -> BytesIO:
+    """The workbook with cells such as #DIV/0! retyped as text, since calamine empties them."""
+    retyped = BytesIO()
+    with zipfile.ZipFile(BytesIO(file.data)) as old, zipfile.ZipFile(retyped, "w") as new:
+        for name in old.namelist():
+            part = old.read(name)
+            new.writestr(name, _ERROR_CELL.sub(rb'\1"str"', part) if _SHEET.search(name) else part)
+    retyped.seek(0)
+    return retyped
 
 
 def _column_number(letters: bytes) -> int:

@@ -199,8 +199,19 @@ class Stemma(Result, kind="stemma"):
             lines += ["", *self._outline(mixed)]
         return "\n".join(lines)
 
+    def _repr_html_(self) -> str:
+        from mdltable.plots.notebook import stemma_html
+
+        return stemma_html(self)
+
+    def _tops(self) -> list[str]:
+        """The roots, less the unattached witnesses unless there is nothing else."""
+        alone = set(self.unattached)
+        return [root for root in self.roots if root not in alone] or self.roots
+
     def _root_line(self) -> str:
-        roots = f"{'Roots' if len(self.roots) > 1 else 'Root'}: {listing(self.roots)}"
+        tops = self._tops()
+        roots = f"{'Roots' if len(tops) > 1 else 'Root'}: {listing(tops)}"
         if self.options.get("root") is not None or self.options["method"] == "score":
             return f"{roots} (given)"
         if self.root_margin is not None:
@@ -210,7 +221,7 @@ class Stemma(Result, kind="stemma"):
     def _outline(self, mixed: pd.DataFrame) -> Iterator[str]:
         """The tree, a node to a line, with lost nodes in brackets."""
         copies = self.edges[self.edges["kind"] == COPY]
-        stack = [(root, "", "") for root in reversed(self.roots)]
+        stack = [(root, "", "") for root in reversed(self._tops())]
         while stack:
             node, branch, indent = stack.pop()
             sources = ", ".join(mixed["parent"][mixed["child"] == node])
@@ -235,14 +246,14 @@ class Stemma(Result, kind="stemma"):
 
     @classmethod
     def _restore(cls, tables: dict[str, pd.DataFrame], facts: dict[str, Any], **base: Any) -> Self:
-        texts = tables["texts"].drop(columns="mask")
+        texts = Collation.from_frame(tables["texts"])
         if facts["loci"] == "numbers":
-            texts.columns = texts.columns.astype(np.int64)
+            texts = replace(texts, loci=texts.loci.astype(np.int64))
         return cls(
             edges=tables["edges"],
             nodes=tables["nodes"],
             root_margin=facts["root_margin"],
-            _texts=Collation.from_frame(texts),
+            _texts=texts,
             _changes=tables["changes"],
             _lacunae=tables["lacunae"],
             **base,

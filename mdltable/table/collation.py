@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mdltable.arrays import Ints, Objects
+from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError, LimitError, listing
 from mdltable.jit import kernel
 from mdltable.parallel import thread_map
@@ -80,8 +80,7 @@ class Collation:
         if masked.any() and (masked & (collation.codes != LACUNA)).any():
             collation.codes[masked] = LACUNA
             collation = collation.take_witnesses(np.arange(len(witnesses)))
-        if len(blank := witnesses[collation.codes.max(axis=1) == LACUNA]):
-            raise InputError(f"No locus has a reading for {listing(blank)}. Drop such witnesses.")
+        _check_blank(witnesses, collation.codes.max(axis=1) == LACUNA, masked)
         return collation
 
     def sorted(self) -> "Collation":
@@ -143,6 +142,17 @@ def _sigla(frame: pd.DataFrame) -> pd.Index:
     witnesses = pd.Index(sigla, name=frame.index.name)
     check_unique(witnesses, "witnesses")
     return witnesses
+
+
+def _check_blank(witnesses: pd.Index, blank: Bools, masked: Bools) -> None:
+    """A row of nulls, as a failed join leaves, is a fault unless its mask declares it all lost."""
+    if blank.all():
+        raise InputError(f"No locus has a reading for {listing(witnesses)}. Give some readings.")
+    if len(undeclared := witnesses[blank][~masked[blank].all(axis=1)]):
+        raise InputError(
+            f"No locus has a reading for {listing(undeclared)}. Drop such witnesses with "
+            "drop_fragments(0), or keep one, unattached, with mark_lacuna(siglum)."
+        )
 
 
 def _read_batch(arrays: Sequence[Any]) -> _Batch:

@@ -1,6 +1,8 @@
 import gzip
+import io
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 
@@ -169,3 +171,27 @@ def test_too_many_columns_are_refused(read):
 def test_real_tables(data, name, shape, index):
     cells = read_cells(data / "climate" / name)
     assert (cells.shape, cells.index.names) == (shape, index)
+
+
+def workbook(rows):
+    book, content = openpyxl.Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(content)
+    return content.getvalue()
+
+
+def test_an_error_cell_reads_as_it_would_in_csv(read):
+    rows = [["a", "b"], [1.5, 2], [2.5, "#N/A"], [3.5, 4], [4.5, 1], [5.5, 7]]
+    assert read(workbook(rows))["mask"].tolist() == [[], ["b"], [], [], []]
+    with pytest.raises(InputError, match=r"row 7.*#DIV/0!"):
+        read(workbook([*rows, ["#DIV/0!", 3]]))
+
+
+@pytest.mark.parametrize(
+    "content", [",1.5,2\n,2.5,7\n", workbook([[None, 1.5, 2], [None, 2.5, 7]])], ids=["csv", "xlsx"]
+)
+def test_an_empty_first_column_never_shifts_the_names(read, content):
+    with pytest.raises(InputError, match="first column is empty"):
+        read(content)
+    assert read(content, header=False)["x02"].tolist() == [1.5, 2.5]

@@ -15,7 +15,7 @@ import mdltable as mdl
         ("traditions/parzival_aligned.tsv", (16, 855), 16),
         ("collations/florilegium.csv", (13, 280), 17),
         ("collations/florilegium_tei_ps.xml", (13, 37), 19),
-        ("collations/bhl_2761.xlsx", (25, 299), 25),
+        ("collations/bhl_2761.xlsx", (28, 299), 28),
         ("collations/matthew401_collatex.json", (15, 153), 15),
         ("collations/ubs_ephesians.xml", (64, 38), 77),
         ("collations/3_john_collation.xml", (137, 116), 137),
@@ -26,7 +26,9 @@ def test_each_reads_and_gives_a_stemma(data, name, shape, n_rows_with_layers):
     variants = mdl.read_variants(data / name)
     assert variants.drop(columns="mask").shape == shape
     assert len(mdl.read_variants(data / name, layers="separate")) == n_rows_with_layers
-    assert len(variants.mdl.stemma("mst").edges) == shape[0] - 1
+    stemma = variants.mdl.stemma("mst")
+    assert stemma.unattached == (["H1", "H2", "I2"] if "bhl" in name else [])
+    assert len(stemma.edges) == shape[0] - len(stemma.unattached) - 1
 
 
 def test_heinrichi_keeps_its_letters_and_quotes(data, readings):

@@ -126,11 +126,12 @@ def test_marks_and_empty_cells(readings, row, options, expected):
     assert [text[-1] for text in readings(BASE + row, **options).values()] == expected
 
 
-def test_a_witness_with_only_empty_cells_is_left_out_and_named(readings, caplog):
-    content = "A,B,C,D\nin,in,,?\nthe,the,,?\n"
-    assert list(readings(content)) == ["A", "B", "D"]
-    assert "every cell empty: 'C'" in caplog.text
-    assert readings(content, empty="omission")["C"] == ["", ""]
+def test_a_witness_with_only_empty_cells_is_kept_as_a_lacuna_and_named(readings, caplog):
+    content = "A,B,C,D\nin,in,,in\nthe,,,the\nend,end,,end\n"
+    read = readings(content)
+    assert (read["B"], read["C"]) == (["in", "", "end"], [None] * 3)
+    assert "wholly a lacuna: 'C'" in caplog.text
+    assert readings(content, empty="omission")["C"] == [""] * 3
 
 
 def test_a_long_gap_is_a_lacuna_and_a_short_one_an_omission(readings):

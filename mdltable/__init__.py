@@ -4,6 +4,7 @@ Importing the package registers the `mdl` accessor on every pandas DataFrame.
 """
 
 from mdltable import accessor, r, simulate
+from mdltable.datasets import cluster_parquet, predict_parquet
 from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
 from mdltable.exports.write import write_distances, write_stemma, write_variants
 from mdltable.readers.cells import read_cells
@@ -25,8 +26,10 @@ __all__ = [
     "Stemma",
     "__version__",
     "accessor",
+    "cluster_parquet",
     "decode",
     "load",
+    "predict_parquet",
     "r",
     "read_cells",
     "read_stemma",

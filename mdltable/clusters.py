@@ -102,7 +102,7 @@ def cluster(
         min_cluster_size=min_cluster_size,
     )
     scale, values = _normalized(frame, columns, fields, normalize)
-    return cluster_values(frame, scale, values, options | _scaling(fields, normalize))
+    return cluster_values(frame, scale, values, options | scaling_options(fields, normalize))
 
 
 def score(
@@ -130,13 +130,17 @@ def score(
     Clustering
         Its clusters are the groups in sorted order, as `options["labels"]` lists them.
     """
-    options = {"method": "score", "eps": _positive("eps", eps), **_scaling(fields, normalize)}
+    options = {
+        "method": "score",
+        "eps": _positive("eps", eps),
+        **scaling_options(fields, normalize),
+    }
     if isinstance(labels, Clustering):
         labels = labels.assignments
     elif isinstance(labels, str | int):
         if labels not in frame.columns:
             raise InputError(f"labels: there is no column {labels!r} among {listing(frame, 30)}.")
-        columns = measurement_columns(frame, columns).drop(labels, errors="ignore")
+        columns = measurement_columns(frame, columns).drop([labels], errors="ignore")
         labels = frame[labels]
     scale, values = _normalized(frame, columns, fields, normalize)
     numbers, names = _numbered(row_labels(labels, frame.index))
@@ -182,7 +186,7 @@ def cluster_values(
     """Cluster the normalised `values` of a frame, which are sorted in place."""
     if (options["n_clusters"] or 0) > len(values):
         raise InputError(
-            f"n_clusters={options['n_clusters']} is more than the {len(values)} rows. Ask for fewer."
+            f"n_clusters={options['n_clusters']} exceeds the {len(values)} rows. Ask for fewer."
         )
     order = canonical_order(values)
     values[:] = values[order]
@@ -216,7 +220,7 @@ def _normalized(
     return scale, scale.normalized(values)
 
 
-def _scaling(fields: Fields | None, normalize: bool) -> dict[str, Any]:
+def scaling_options(fields: Fields | None, normalize: bool) -> dict[str, Any]:
     """The options that set the units, as plain values."""
     return {"fields": field_patterns(fields) or None, "normalize": bool(normalize)}
 

@@ -7,6 +7,7 @@ from typing import Any
 
 import click
 
+from mdltable.cli.cluster import COMMANDS
 from mdltable.cli.stemma import score, stemma
 from mdltable.errors import MdltableError
 from mdltable.readers.file import reporting
@@ -64,5 +65,5 @@ def main(quiet: bool) -> None:
     """Find stemmata and manifold clusters in incomplete tables, by minimum description length."""
 
 
-main.add_command(stemma)
-main.add_command(score)
+for command in (stemma, score, *COMMANDS):
+    main.add_command(command)

@@ -1,10 +1,10 @@
 """A clustering as tables, and what it can do with more rows."""
 
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from importlib import import_module
-from typing import Any, Self
+from typing import Any, Self, cast
 
 import numpy as np
 import pandas as pd
@@ -13,6 +13,7 @@ from mdltable.arrays import Floats
 from mdltable.atomic import PathLike
 from mdltable.codes.mixture.model import Mixture
 from mdltable.errors import InputError, listing
+from mdltable.readers.cells import _list_in
 from mdltable.results import streams
 from mdltable.results.account import Account, updated_account
 from mdltable.results.models import Model, NearestManifold
@@ -20,7 +21,7 @@ from mdltable.results.result import Result, make_ledger
 from mdltable.search.mdl_clusters.fit import Goal
 from mdltable.search.principal import members
 from mdltable.table.cells import Scale, check_rows
-from mdltable.table.columns import MASK
+from mdltable.table.columns import MASK, data_columns
 from mdltable.table.coordinates import coordinates
 from mdltable.table.labels import row_labels
 from mdltable.table.mask import read_mask, with_mask
@@ -120,12 +121,12 @@ class Clustering(Result, kind="clustering"):
             filled[name] = np.where(gaps[:, place], values[:, place], given)
         if MASK not in frame.columns:
             return filled
-        others, masks = frame.columns.drop([MASK, *self.columns]), frame[MASK]
-        still = np.zeros((len(frame), len(others)), dtype=bool)
-        # Booleans for the data columns alone say nothing of the others.
-        if not any(np.asarray(mask).dtype == bool for mask in masks.head(1)):
-            still = read_mask(frame, others)
-        return with_mask(filled, still, others)[frame.columns]
+        every = data_columns(frame)
+        still = np.zeros((len(frame), len(every)), dtype=bool)
+        # Booleans for the fit's columns alone say nothing of the others.
+        with suppress(InputError):
+            still = read_mask(frame, every) & ~every.isin(self._scale.columns)
+        return with_mask(filled, still, every).reindex(columns=frame.columns)
 
     def update(self, new: pd.DataFrame) -> "Clustering":
         """A new result whose clusters have adapted to more rows, without the old rows.
@@ -152,7 +153,7 @@ class Clustering(Result, kind="clustering"):
         more than √3·`eps`. Gaps stay gaps. With `index=False` the rows' names are left out.
 
         For the table that an "mdl" fit was made from, the length is `bits`, the index aside. The
-        clusters of "lmclus" and "kmeans" are written in the "mdl" code, not the one of their `bits`.
+        clusters of "lmclus" and "kmeans" are written in the "mdl" code, so theirs differs.
         """
         values = self._scale.read(frame)
         return streams.encode(
@@ -160,7 +161,7 @@ class Clustering(Result, kind="clustering"):
         )
 
     def coordinates(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """Where each row lies along its manifold: `cluster`, then `axis_0`, `axis_1`, …
+        """Where each row lies along its manifold: `cluster`, then `axis_0`, `axis_1` and so on.
 
         They are in normalised units from the centre, along the directions in `axes`, and null
         past the cluster's dimension. Gaps count as `impute` fills them.
@@ -191,10 +192,12 @@ class Clustering(Result, kind="clustering"):
 
     def plot(self, *args: Any, **options: Any) -> Any:
         """Draw the clusters; see `mdltable.plots.plot_clustering`."""
-        return import_module("mdltable.plots").plot_clustering(self, *args, **options)
+        from mdltable.plots import plot_clustering
+
+        return plot_clustering(self, *args, **options)
 
     def to_netcdf(self, path: PathLike, cells: pd.DataFrame | None = None) -> None:
-        """Write `assignments` as maps, with `clusters`. `cells` gives places if the fit has none."""
+        """Write `assignments` as maps, with `clusters`. `cells` can supply the places."""
         from mdltable.exports.grid import write_grid
 
         write_grid(self, path, self.places if cells is None else cells)
@@ -219,10 +222,11 @@ class Clustering(Result, kind="clustering"):
             lines.append(f"and {len(shown) - MOST_CLUSTERS_SHOWN:,} more")
         return "\n".join(lines)
 
-    def _by_partition(self, method: Callable[..., pd.DataFrame], frame: Any) -> Any:
+    def _by_partition(self, method: Callable[..., pd.DataFrame], frame: Any) -> pd.DataFrame:
         """A method mapped over a Dask dataframe. Workers get the model without the fitted rows."""
         bare = replace(self, assignments=self.assignments.iloc[:0].copy(), places=None)
-        return frame.map_partitions(partial(method, bare), meta=method(bare, frame._meta))
+        work = partial(_on_partition, method, bare)
+        return cast("pd.DataFrame", frame.map_partitions(work, meta=work(frame._meta)))
 
     @property
     def _goal(self) -> Goal:
@@ -230,6 +234,11 @@ class Clustering(Result, kind="clustering"):
         return Goal(
             self.options["eps"], self._scale.ranges, seed=self.options.get("seed", 0), **limits
         )
+
+    def _repr_html_(self) -> str:
+        from mdltable.plots.notebook import clustering_html
+
+        return clustering_html(self)
 
     def _tables(self) -> dict[str, pd.DataFrame]:
         arrays = self._model.arrays()
@@ -264,6 +273,15 @@ class Clustering(Result, kind="clustering"):
             _model=(Mixture if "slopes" in arrays else NearestManifold).from_arrays(arrays),
             **base,
         )
+
+
+def _on_partition(
+    method: Callable[..., pd.DataFrame], fit: Clustering, rows: pd.DataFrame
+) -> pd.DataFrame:
+    """Dask turns a column of lists into their text, so a mask is read back first."""
+    if MASK in rows.columns:
+        rows = rows.assign(mask=pd.Series(map(_list_in, rows[MASK]), rows.index, dtype=object))
+    return method(fit, rows)
 
 
 def _is_dask(frame: object) -> bool:

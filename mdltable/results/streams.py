@@ -43,7 +43,7 @@ def decode(blob: bytes) -> pd.DataFrame:
     """
     if not isinstance(blob, bytes | bytearray | memoryview):
         raise InputError(
-            f"decode takes bytes, not {type(blob).__name__}. For a file, pass Path(name).read_bytes()."
+            f"decode takes bytes, not {type(blob).__name__}. Read a file with read_bytes()."
         )
     values, header, names = read_stream(bytes(blob))
     scale = Scale.from_json(header)

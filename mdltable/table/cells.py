@@ -142,7 +142,7 @@ class Scale:
         """Give each field a range of 1, and put each column's origin at one of its values."""
         if normalize not in (True, False):
             raise InputError(f"normalize={normalize!r} must be True or False.")
-        if len(empty := columns[np.isnan(values).all(axis=0)]):
+        if len(empty := columns[np.flatnonzero(np.isnan(values).all(axis=0))]):
             raise InputError(
                 f"No values in column {listing(empty)}: all are missing. "
                 "Drop it, or leave it out with columns=."

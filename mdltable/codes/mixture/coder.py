@@ -7,7 +7,6 @@ A stream therefore decodes alike on every machine. Logarithms only report bits.
 
 import math
 from functools import cache
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -81,7 +80,7 @@ def box_curve() -> Ints:
 def _middles() -> Floats:
     """The deviations t midway between the knots, which are evenly spaced in t / (2 + t)."""
     places = (np.arange(_KNOTS) + 0.5) / _KNOTS
-    return 2 * places / (1 - places)
+    return np.asarray(2 * places / (1 - places))
 
 
 def _curve(heights: Floats) -> Ints:
@@ -143,39 +142,8 @@ def symbol_bounds(counts: Ints) -> Ints:
     doubled = np.cumsum(2 * counts.astype(np.int64) + 1, axis=-1)
     n_symbols = counts.shape[-1]
     tops = (doubled / doubled[..., -1:] * (_TOTAL - n_symbols)).astype(np.int64)
-    zeros: Any = np.zeros_like(tops[..., :1])
+    zeros = np.zeros_like(tops[..., :1])
     return np.concatenate([zeros, tops + np.arange(1, n_symbols + 1)], axis=-1)
-
-
-@kernel
-def code_table(
-    registers: Ints, data: Bytes, curve: Ints, table: Ints, gains: Floats, lengths: Ints
-) -> Floats:
-    """Code the first `lengths` numbers of each row of a table, in place. Return each row's bits.
-
-    Over its row's gain, a number is expected near the mean of those above it, and as far off as
-    they were, or as those before it were.
-    """
-    n_rows, width = table.shape
-    counts, sums, misses = np.zeros(width), np.zeros(width), np.zeros(width)
-    bits, recent = np.zeros(n_rows), 8.0
-    for row in range(n_rows):
-        gain, excess = gains[row], 1.0
-        for place in range(lengths[row]):
-            mean = sums[place] / (counts[place] + 0.5)
-            usual = (misses[place] * gain + recent) / (counts[place] + 1) + 0.1
-            number, cost = code_number(
-                registers, data, curve, table[row, place], mean * gain, 0.85 * usual * excess + 0.05
-            )
-            miss = abs(number - mean * gain)
-            table[row, place] = number
-            bits[row] += cost
-            recent += (miss - recent) * 0.15
-            excess += (min(miss / usual, 6.0) * 0.7 + 0.3 - excess) * 0.15
-            counts[place] += 1
-            sums[place] += number / gain
-            misses[place] += miss / gain
-    return bits
 
 
 @kernel

@@ -136,8 +136,8 @@ def _by_cluster(candidates: Ints, n_clusters: int) -> tuple[Ints, Ints]:
     for cluster in candidates.flat:
         if cluster != NONE:
             starts[cluster + 2] += 1
-    for cluster in range(n_clusters):
-        starts[cluster + 2] += starts[cluster + 1]
+    for place in range(2, n_clusters + 2):
+        starts[place] += starts[place - 1]
     pairs = np.empty(starts[-1], dtype=np.int64)
     for pair, cluster in enumerate(candidates.flat):
         if cluster != NONE:
@@ -169,7 +169,7 @@ def _squares(
             count = min(_TILE_ROWS, starts[cluster + 1] - first)
             for line in range(count):
                 pair = pairs[first + line]
-                row = pair // width
+                row = np.uint32(pair) // np.uint32(width)
                 bits[pair], squares[pair] = base_bits[cluster], blurs[cluster] * n_present[row]
                 for column in range(n_columns):
                     tile[line, column] = values[row, column] - centres[cluster, column]

@@ -28,7 +28,6 @@ _MANNERS = {
 _MANNER_VALUES = 20_000
 # A gap is predicted by this many of its row's best clusters, each by its chance.
 _VOTERS = 8
-TEMPER = [2.0]
 
 
 @dataclass(frozen=True, eq=False)
@@ -122,7 +121,7 @@ class Mixture:
             return np.asarray(bits.sum(axis=0))
 
         totals = np.sum(thread_map(work, blocks(*values.shape), "pricing"), axis=0)
-        placement = Placement(choice.labels, distances, row_bits, choice.kinds > 0)
+        placement = Placement(choice.labels, distances, row_bits, (choice.kinds > 0) | choice.far)
         return placement, dict(zip(PARTS, totals.tolist(), strict=True))
 
     def place(self, values: Floats) -> Placement:
@@ -134,12 +133,14 @@ class Mixture:
         density, filled = self.density, values.copy()
         gappy = np.flatnonzero(np.isnan(values).any(axis=1))
         wild = self.choose(values[gappy]).wild
+        # The more of the model each row paid for, the surer its cluster is of it than it should be.
+        temperature = 1 + min(self.cluster_bits.sum() / self.moments.sizes.sum(), 18) / 3
 
         def work(block: slice) -> None:
             rows = values[gappy[block]]
             tame = np.where(wild[block], np.nan, rows)
             voters, bits = rank(density, tame, min(_VOTERS, len(density)))
-            odds, guess = np.exp2((bits[:, :1] - bits) / TEMPER[0]), np.zeros(rows.shape)
+            odds, guess = np.exp2((bits[:, :1] - bits) / temperature), np.zeros(rows.shape)
             for labels, chances in zip(voters.T.copy(), odds.T / odds.sum(axis=1), strict=True):
                 guess += chances[:, None] * (
                     density.offsets(tame, labels) + density.centres[labels]

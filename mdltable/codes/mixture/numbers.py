@@ -7,13 +7,10 @@ from typing import Self
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.mixture.coder import Tape, code_table, student_curve
+from mdltable.codes.mixture.coder import Tape
 from mdltable.codes.mixture.shapes import TRIANGULAR, Moments, Shapes, fineness
+from mdltable.codes.mixture.tables import GAIN, Hints, code_table
 from mdltable.jit import kernel
-
-# Rounding leans towards 0, which is cheaper to send.
-_LEAN = 0.12
-_TAILS = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,27 +82,21 @@ class Numbers:
     def code(self, tape: Tape) -> Floats:
         """Measure, write or read the numbers. Return each cluster's bits."""
         n_columns = self.spreads.shape[1]
-        bits = code_numbers(tape, self.heads) + code_numbers(tape, self.spreads)
-        gains, ranks = fineness(self.sizes), self.heads[:, 1]
-        bits += code_numbers(tape, self.offsets, gains)
-        triangle = n_columns * (n_columns - 1) // 2
-        for lengths in (ranks == TRIANGULAR) * triangle, np.clip(ranks, 0, n_columns) * n_columns:
-            bits += code_numbers(tape, self.slopes, gains, lengths)
-        return bits
-
-
-def code_numbers(
-    tape: Tape, table: Ints, gains: Floats | None = None, lengths: Ints | None = None
-) -> Floats:
-    """Measure, write or read a table of whole numbers, in place. Return each row's bits."""
-    return code_table(
-        tape.registers,
-        tape.data,
-        student_curve(_TAILS),
-        table,
-        np.ones(len(table)) if gains is None else gains,
-        np.full(len(table), table.shape[1]) if lengths is None else lengths,
-    )
+        columns = np.arange(n_columns)
+        bits = code_table(tape, self.heads)
+        follows = np.tile(np.minimum(columns, 1.0), (len(self.heads), 1))
+        bits += code_table(tape, self.spreads, hints=Hints(columns - 1, columns, follows))
+        gains, ranks, spreads = fineness(self.sizes), self.heads[:, 1], _spreads(self.spreads)
+        bits += code_table(tape, self.offsets, gains)
+        # Neighbouring columns, such as months, often move alike: a slope hints at the next.
+        ratios = follows * np.roll(spreads, 1, axis=1) / spreads
+        rows, earlier = (each.copy() for each in np.tril_indices(n_columns, -1))
+        above = np.where(earlier < rows - 1, np.arange(len(rows)) - rows + 1, GAIN)
+        lengths = (ranks == TRIANGULAR) * len(rows)
+        bits += code_table(tape, self.slopes, gains, lengths, Hints(above, rows, ratios))
+        places, lengths = np.arange(n_columns**2), ranks.clip(0, n_columns) * n_columns
+        hints = Hints(places - 1, places % n_columns, ratios)
+        return bits + code_table(tape, self.slopes, gains, lengths, hints)
 
 
 def _exponents(spreads: Floats) -> Ints:
@@ -120,7 +111,7 @@ def _spreads(exponents: Ints) -> Floats:
 
 
 def _rounded(steps: Floats) -> Ints:
-    whole: Ints = np.trunc(steps + np.copysign(0.5 - _LEAN, steps)).astype(np.int64)
+    whole: Ints = np.rint(steps).astype(np.int64)
     return whole
 
 

@@ -17,8 +17,10 @@ PLAIN, TYPO, STRAY = range(3)
 # About what it costs to say that a row has wild values, and to mark each of them.
 _TYPO_BITS, _MARK_BITS = 8.0, 5.0
 # A row is an outlier only if that saves this much: the tail of a cluster is no error.
-MARGIN_BITS = 22.0
-_SUSPECT_SQUARE = 40.0
+_MARGIN_BITS = 8.0
+# Heavy tails can hold a row that is wrong all over. Past this mean square, it is flagged anyway.
+_FAR_SQUARE = 25.0
+_SUSPECT_SQUARE = 25.0
 # Else an even spread of rows could all be called outliers.
 _MOST_STRAYS = 1 / 4
 _BLOCK_PAIRS = 1 << 17
@@ -26,14 +28,18 @@ _BLOCK_PAIRS = 1 << 17
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    """Each row's cluster, its wild values, and whether it is a stray, whose cluster is not sent."""
+    """Each row's cluster, its wild values, and whether it is a stray, whose cluster is not sent.
+
+    A row that is `far` from its cluster is an outlier too, however it is sent.
+    """
 
     labels: Ints
     wild: Bools
     stray: Bools
+    far: Bools
 
     def __getitem__(self, rows: slice) -> "Choice":
-        return Choice(self.labels[rows], self.wild[rows], self.stray[rows])
+        return Choice(*(part[rows] for part in vars(self).values()))
 
     @classmethod
     def join(cls, parts: list["Choice"]) -> "Choice":
@@ -59,12 +65,14 @@ def choose(
     else:
         wild = wild_values(density, values, labels, span_bits)
     tame = np.where(wild, np.nan, values)
-    bits = density.measure(tame, count_present(tame), labels[:, None])[0][:, 0]
-    return Choice(labels, wild, ~np.isnan(tame) @ span_bits + stray_toll(stray_share) < bits)
+    n_present = count_present(tame)
+    bits, squares = (each[:, 0] for each in density.measure(tame, n_present, labels[:, None]))
+    stray = ~np.isnan(tame) @ span_bits + stray_toll(stray_share) < bits
+    return Choice(labels, wild, stray, squares > _FAR_SQUARE * (n_present + 1))
 
 
 def stray_toll(share: Any) -> Any:
-    """The bits charged for a stray if they are `share` of all rows, with a margin if they are rare."""
+    """The bits for being a stray if `share` of rows are, with a margin where they are rare."""
     return -2 * np.log2(np.minimum(share, _MOST_STRAYS)) - 2
 
 
@@ -79,12 +87,15 @@ def screen(density: Density, values: Floats, labels: Ints, span_bits: Floats) ->
 
     A typo drags its row to some broad cluster. Without it, the row may do far better elsewhere.
     """
-    wild, labels = wild_values(density, values, labels, span_bits, margin=0), labels.copy()
+    wild, labels = (
+        wild_values(density, values, labels, span_bits, margin=-_TYPO_BITS),
+        labels.copy(),
+    )
     rows = np.flatnonzero(wild.any(axis=1))
     whole = values[rows]
     before = density.measure(whole, count_present(whole), labels[rows, None])[0][:, 0]
     others, after = (each[:, 0] for each in rank(density, np.where(wild[rows], np.nan, whole), 1))
-    pays = after + wild_bits(wild[rows], span_bits) + MARGIN_BITS < before
+    pays = after + wild_bits(wild[rows], span_bits) + _MARGIN_BITS < before
     wild[rows[~pays]], rows = False, rows[pays]
     labels[rows] = others[pays]
     wild[rows] = wild_values(density, values[rows], labels[rows], span_bits, margin=0)
@@ -117,7 +128,7 @@ def shortlist(candidates: Ints, bits: Floats, width: int) -> tuple[Ints, Floats]
 
 
 def wild_values(
-    density: Density, values: Floats, labels: Ints, span_bits: Floats, margin: float = MARGIN_BITS
+    density: Density, values: Floats, labels: Ints, span_bits: Floats, margin: float = _MARGIN_BITS
 ) -> Bools:
     """The values that are cheaper alone than in their cluster, by `margin` bits for a row.
 

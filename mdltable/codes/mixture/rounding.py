@@ -33,7 +33,7 @@ def grid_steps(values: Floats, eps: float) -> Floats:
     width = bin_width(eps, values.shape[1]) * _SHRINK
     resolutions = np.array([_resolution(column, width) for column in values.T])
     while True:
-        steps = np.maximum(resolutions, width)
+        steps: Floats = np.maximum(resolutions, width)
         squares = sum(np.nansum(_errors(*each) ** 2) for each in zip(values.T, steps, strict=True))
         if squares <= len(values) * eps**2 * _SHRINK:
             return steps

@@ -209,14 +209,14 @@ def _code_marks(
     marks: Ints,
     bits: Floats,
 ) -> None:
-    context = np.int64(0)
+    context = 0
     for column in range(len(marks)):
         bounds = gap_bounds[column, context]
-        gap, cost = code_symbol(registers, data, bounds, np.int64(marks[column] == GAP))
+        gap, cost = code_symbol(registers, data, bounds, int(marks[column] == GAP))
         bits[_MASK] += cost
-        wild = np.int64(kind == STRAY)
+        wild = int(kind == STRAY)
         if kind == TYPO and not gap:
-            wild, cost = code_symbol(registers, data, wild_bounds, np.int64(marks[column] == WILD))
+            wild, cost = code_symbol(registers, data, wild_bounds, int(marks[column] == WILD))
             bits[_OUTLIER] += cost
         marks[column] = GAP if gap else wild * WILD
         context = 2 if gap else min(context, 1)

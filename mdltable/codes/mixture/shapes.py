@@ -16,11 +16,14 @@ from mdltable.codes.mixture.density import Density
 TRIANGULAR = -1
 
 # Loadings are tried for clusters with fewer rows than this for each column.
-_ROWS_PER_COLUMN = 3
-# A residual axis under `max_dim` is at most this much narrower than the widest.
-_RESIDUAL_RATIO = 3.0
+_ROWS_PER_COLUMN = 2
+# An axis stands clear of the next if it is this much wider.
 _CLEAR_RATIO = 2.5
+# Past `max_dim`, none may be more than this much wider.
+_RESIDUAL_RATIO = 1.5
 _BALL_RATIO = 2.0
+# Sets the estimate of a number's bits to about what `tables` spends on it.
+_NUMBER_SCALE = 40
 _SPREAD_BITS = 4.5
 # Rounding a number to the step that suits its cluster costs the rows this much.
 _ROUNDING_BITS = 0.6
@@ -77,7 +80,7 @@ class Shapes:
     bits: Floats
 
 
-def fineness(sizes: Floats) -> Floats:
+def fineness(sizes: Floats | Ints) -> Floats:
     """Steps to a spread at which a number of the model and its rounding cost least together."""
     return np.sqrt(np.maximum(sizes, 1) / 12)
 
@@ -117,9 +120,9 @@ def fit_shapes(moments: Moments, steps: Floats, max_dim: int | None) -> Shapes:
 
 
 def _number_bits(numbers: Floats, sizes: Floats) -> Floats:
-    """What numbers cost, in units of their spread. On average it is a Gaussian's entropy."""
+    """What numbers cost, in units of their spread."""
     steps = (numbers.T * fineness(sizes)).T
-    bits: Floats = np.log2(1 + 30 * steps**2) / 2 + _ROUNDING_BITS
+    bits: Floats = np.log2(1 + _NUMBER_SCALE * steps**2) / 2 + _ROUNDING_BITS
     return bits
 
 
@@ -146,17 +149,19 @@ def _loadings(scatters: Floats, sizes: Floats, floors: Floats) -> tuple[Ints, Fl
 def _flattened(scatters: Floats, max_dim: int) -> Floats:
     """Scatters in which no axis past `max_dim` stands clear of the residuals."""
     variances, axes = principal_axes(scatters)
-    over = _dimensions(np.sqrt(variances)) > max_dim
-    if over.any():
-        lifted = np.maximum(variances[over], variances[over, max_dim, None] / _RESIDUAL_RATIO**2)
-        scatters[over] = (axes[over] * lifted[:, None, :]) @ axes[over].mT
-    return scatters
+    # Each residual axis is widened until the one before it is within the ratio.
+    slope = 2 * np.log(_RESIDUAL_RATIO) * np.arange(variances[:, max_dim:].shape[1])
+    lifted = np.maximum.accumulate(np.log(variances[:, max_dim:]) + slope, axis=1)
+    variances[:, max_dim:] = np.exp(lifted - slope)
+    return (axes * variances[:, None, :]) @ axes.mT
 
 
 def principal_axes(scatters: Floats) -> tuple[Floats, Floats]:
     """Variances, widest first, and their axes as columns."""
     variances, axes = np.linalg.eigh(scatters)
-    return np.maximum(variances[:, ::-1], 1e-13 * variances[:, -1:]), axes[:, :, ::-1]
+    return np.maximum(variances[:, ::-1], 1e-13 * np.abs(variances[:, -1:]) + 1e-300), axes[
+        :, :, ::-1
+    ]
 
 
 def _pooled(variances: Floats) -> Floats:
@@ -166,19 +171,24 @@ def _pooled(variances: Floats) -> Floats:
     return means
 
 
-def manifold_dimensions(factors: Floats, ranges: Floats) -> Ints:
+def manifold_dimensions(factors: Floats, steps: Floats, ranges: Floats) -> Ints:
     """The dimension of each cluster, whose columns were divided by `ranges`.
 
     Normalising stretches the noise of a narrow column until it passes for an axis. So if the
-    residuals are even in the input's own units, those units decide.
+    residuals are even in the input's own units, those units decide. An axis that does not stand
+    clear of the rounding to `steps` never counts.
     """
-    normal, own = (
-        np.sqrt(principal_axes(each @ each.mT)[0]) for each in (factors, factors * ranges[:, None])
+    scatters = factors @ factors.mT
+    unrounded = (scatters - np.diag(0.99 * steps**2 / 12)) * np.outer(ranges, ranges)
+    normal, own, levels = (
+        np.sqrt(principal_axes(each)[0])
+        for each in (scatters, unrounded, 12 * scatters / np.outer(steps, steps))
     )
     counts = _dimensions(own)
     widest = own[np.arange(len(own)), counts]
-    even = (widest < _CLEAR_RATIO * own[:, -1]) & (counts < len(ranges) - 1)
-    return np.where(even & (counts > 0), counts, _dimensions(normal))
+    even = (widest < _CLEAR_RATIO * own[:, -1]) & (counts > 0) & (counts < len(ranges) - 1)
+    most = np.count_nonzero(levels >= _CLEAR_RATIO, axis=1)
+    return np.asarray(np.minimum(np.where(even, counts, _dimensions(normal)), most))
 
 
 def _dimensions(spreads: Floats) -> Ints:
@@ -195,4 +205,4 @@ def _dimensions(spreads: Floats) -> Ints:
     late = (count * clear).max(axis=1, initial=0)
     excess = spreads[:, :-1] / np.sqrt(_pooled(spreads**2)[:, 1:])
     best = np.column_stack([np.full(len(spreads), _BALL_RATIO), excess]).argmax(axis=1)
-    return np.where(early > 0, early, np.where(late > 0, late, best))
+    return np.asarray(np.select([early > 0, late > 0], [early, late], best))

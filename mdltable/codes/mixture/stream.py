@@ -19,9 +19,9 @@ import numpy as np
 from mdltable import limits
 from mdltable.arrays import Floats
 from mdltable.codes.mixture.coder import Tape
-from mdltable.codes.mixture.numbers import code_numbers
 from mdltable.codes.mixture.outliers import Choice
 from mdltable.codes.mixture.rows import Manner, RowCode, Symbols, blocks
+from mdltable.codes.mixture.tables import code_table
 from mdltable.errors import InputError
 from mdltable.parallel import thread_map
 
@@ -89,9 +89,7 @@ def _header(code: RowCode, n_rows: int, about: Mapping[str, Any]) -> bytes:
 
 
 def _code_tallies(tape: Tape, code: RowCode) -> float:
-    return float(
-        sum(code_numbers(tape, each).sum() for each in (code.spans, code.kinds, code.gaps))
-    )
+    return float(sum(code_table(tape, each).sum() for each in (code.spans, code.kinds, code.gaps)))
 
 
 def _checksum(body: bytes) -> bytes:

@@ -22,7 +22,7 @@ _RESCALINGS = 2.0 ** np.linspace(-0.3, 0.3, 5)
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """What holds for every cluster: the rounding of values, the constraint, the tails, the total."""
+    """What all clusters share: the grid, the constraint, the tails, and the count of rows."""
 
     steps: Floats
     max_dim: int | None
@@ -49,7 +49,7 @@ class Rows:
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """Clusters fitted to `moments`, of which `held` are those of rows that are no longer at hand."""
+    """Clusters fitted to `moments`, of which `held` are those of rows no longer at hand."""
 
     moments: Moments
     held: Moments

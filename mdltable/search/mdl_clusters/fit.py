@@ -132,7 +132,9 @@ def _rounded(
     rules = clusters.rules
     shapes = fit_shapes(clusters.moments, rules.steps, rules.max_dim)
     moments = replace(clusters.moments, sizes=clusters.moments.sizes * scale)
-    dimensions = manifold_dimensions(shapes.factors, goal.ranges).clip(max=goal.max_dim)
+    dimensions = manifold_dimensions(shapes.factors, rules.steps, goal.ranges)
+    if goal.max_dim is not None:
+        dimensions = np.minimum(dimensions, goal.max_dim)
     dof = int(rules.dof)
     blank = RowCode.blank(len(moments), Manner(2 * dof, dof, 100, 100), rules.steps)
     code = replace(blank, numbers=Numbers.of(moments, shapes))

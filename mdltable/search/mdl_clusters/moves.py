@@ -15,9 +15,14 @@ from mdltable.search.mdl_clusters.state import State
 from mdltable.search.principal import members
 
 _SEEDS = 8
+_SEED_HANDICAP = 3.0
 _SEED_STEPS = 8
 _MOST_SEED_ROWS = 4000
-DISS = 0.8
+# Clusters adapt to the rows that they take in, so only this share of those rows' loss is real.
+_REGRET = 0.7
+# The first cut of a cluster, by how often it has failed to split.
+_WIDEST, _SHELL, _CONE, _PLANE = range(4)
+_CUTS = np.array([_WIDEST, _SHELL, _CONE, _PLANE, _CONE, _CONE])
 
 
 def split(
@@ -32,6 +37,8 @@ def split(
     slots = np.full(len(state) + 1, NONE)
     slots[parents] = np.arange(len(parents))
     inside = np.flatnonzero(slots[state.labels] != NONE)
+    if not len(inside):
+        return replace(state, tries=state.tries + 1)
     rows, slot = state.rows[inside], slots[state.labels[inside]]
     pairs = 2 * slot[:, None] + np.arange(2)
     # The first child of each pair answers for the rows that its parent held.
@@ -65,7 +72,7 @@ def _sides(
     """A first cut of each cluster, of another kind at each try, and the rows' squared distances.
 
     Across the widest axis, for clusters side by side; by distance from the centre, for a thin one
-    inside a thick one; and by nearness to the line through one row, for clusters that cross.
+    inside a thick one; by the angle to a random row, for clusters that cross; or by a random plane.
     """
     density = parents.density
     offsets = density.offsets(rows.values, slot)
@@ -73,12 +80,14 @@ def _sides(
     pivots = np.zeros(len(parents), int)
     shuffled = rng.permutation(len(slot))
     pivots[slot[shuffled]] = shuffled
-    widest = through = offsets[pivots][:, :, None] if len(slot) else density.centres[:, :, None]
+    widest = through = offsets[pivots][:, :, None]
     for _ in range(8):
         widest = parents.moments.scatters @ widest
         widest /= np.linalg.norm(widest, axis=1, keepdims=True) + 1e-300
-    kinds = np.array(KINDS)[tries % len(KINDS)]
-    normals = np.where(kinds[:, None, None] == 0, widest, density.precisions @ through)[:, :, 0]
+    kinds = _CUTS[tries % len(_CUTS)]
+    normals = np.where(kinds[:, None, None] == _WIDEST, widest, density.precisions @ through)[
+        :, :, 0
+    ]
     along = np.einsum("ij,ij->i", offsets, normals[slot])
     scores = np.choose(
         kinds[slot],
@@ -86,9 +95,6 @@ def _sides(
     )
     sizes = np.maximum(np.bincount(slot, minlength=len(parents)), 1)
     return scores > (totals(slot, scores, len(parents)) / sizes)[slot], squares
-
-
-KINDS = (0, 1, 2, 3, 2, 2)
 
 
 def _choices(clusters: Clusters, rows: Rows, candidates: Ints) -> tuple[Ints, Floats]:
@@ -146,7 +152,7 @@ def _dissolved(state: State) -> tuple[Floats, Floats]:
     regrets = totals(
         state.labels, np.minimum(state.bits[:, 1], strayed) - state.row_bits, len(state)
     )
-    return state.clusters.overhead - DISS * regrets, strayed
+    return state.clusters.overhead - _REGRET * regrets, strayed
 
 
 def _rivals(state: State) -> Ints:
@@ -155,7 +161,7 @@ def _rivals(state: State) -> Ints:
     pairs = (first * len(state) + second)[second != NONE]
     votes = np.bincount(pairs, minlength=len(state) ** 2).reshape(len(state), -1)
     np.fill_diagonal(votes, -1)
-    return votes.argmax(axis=1)
+    return np.asarray(votes.argmax(axis=1))
 
 
 def _merged(state: State, rivals: Ints) -> tuple[Clusters, Floats]:
@@ -179,7 +185,11 @@ def seed(state: State, most: int, rng: np.random.Generator) -> State:
     pool = np.flatnonzero(state.outliers)[:_MOST_SEED_ROWS]
     if len(pool) < 3 or most < 1:
         return state
-    rows = Rows.of(state.values[pool], (state.row_bits + state.surcharges)[pool])
+    # A new cluster must clearly beat the outliers' true price, which has no margin in it.
+    share = len(pool) / state.clusters.rules.n_rows
+    strayed = ~np.isnan(state.values[pool]) @ state.span_bits - np.log2(share)
+    prices = np.minimum((state.row_bits + state.surcharges)[pool], strayed) - _SEED_HANDICAP
+    rows = Rows.of(state.values[pool], prices)
     pivots = rng.choice(len(pool), min(_SEEDS, 1 + len(pool) // 30), replace=False)
     apart = (rows.values[:, None, :] - rows.values[pivots]) ** 2
     apart = np.nansum(apart, axis=2) / np.maximum(np.sum(apart >= 0, axis=2), 1e-9)

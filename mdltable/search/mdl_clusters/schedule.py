@@ -10,22 +10,23 @@ from mdltable.search.mdl_clusters.em import Clusters, Rows, Rules
 from mdltable.search.mdl_clusters.moves import merge, seed, split
 from mdltable.search.mdl_clusters.state import State
 
-P = dict(split=4, settle=2, rounds=40, patience=2, final=3, log=0)
+_MOST_ROUNDS = 40
 _SWAPS = 6
-_START_ROWS = 4000
 
 
 def one_cluster(values: Floats, rules: Rules) -> Clusters:
     """All the rows as one cluster, from a start that typos do not move."""
-    present = [column[~np.isnan(column)][:_START_ROWS] for column in values.T]
-    low, centre, high = np.array(
-        [np.quantile(each, [0.1, 0.5, 0.9]) if len(each) else np.zeros(3) for each in present]
-    ).T
+    low, centre, high = np.array([_quantiles(column) for column in values.T]).T
     scatter = np.diag((high - low) ** 2 / 6)
     moments = Moments(np.array([len(values)], float), centre[None], scatter[None])
     clusters = Clusters.of(moments, moments, rules).holding(np.zeros(1, bool))
     rows = Rows.of(values, np.full(len(values), np.inf))
     return clusters.improved(rows, np.zeros((len(values), 1), int), 6)
+
+
+def _quantiles(column: Floats) -> Floats:
+    present = column[~np.isnan(column)]
+    return np.quantile(present, [0.1, 0.5, 0.9]) if len(present) else np.zeros(3)
 
 
 def given_clusters(values: Floats, labels: Ints, span_bits: Floats, rules: Rules) -> Clusters:
@@ -44,31 +45,21 @@ class Schedule:
 
     def __init__(self, n_values: int, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
-        self.patience = int(np.clip(800_000 // n_values, P["patience"], 8))
-        self.split_steps = int(np.clip(1_200_000 // n_values, P["split"], 15))
-        self.settle_steps = int(np.clip(400_000 // n_values, P["settle"], 6))
+        self.patience = int(np.clip(500_000 // n_values, 2, 8))
+        self.split_steps = int(np.clip(600_000 // n_values, 4, 15))
+        self.settle_steps = int(np.clip(200_000 // n_values, 2, 6))
 
     def grow(self, state: State, most: int) -> State:
-        """Split, merge and seed, up to `most` clusters, until every one has failed to split."""
-        for lap in progress(range(P["rounds"]), "clusters"):
+        """Split, merge and seed, up to `most` clusters, until that no longer lowers the total."""
+        least, idle = state.total, 0
+        for _ in progress(range(_MOST_ROUNDS), "clusters"):
             parents = np.flatnonzero(state.tries < self.patience)
-            if not len(parents) or len(state) >= most:
+            if not len(parents) or len(state) >= most or idle > self.patience:
                 break
-            state = self._settled(
-                split(state, parents, most - len(state), self.split_steps, self.rng)
-            )
-            state = merge(state, 1).screened()
+            state = split(state, parents, most - len(state), self.split_steps, self.rng)
+            state = merge(self._settled(state), 1).screened()
             state = self._settled(seed(state, most - len(state), self.rng))
-            if P["log"]:
-                print(
-                    lap,
-                    len(parents),
-                    len(state),
-                    round(state.total / len(state.values), 2),
-                    state.clusters.rules.dof,
-                    state.outliers.sum(),
-                    (state.labels < 0).sum(),
-                )
+            least, idle = min(least, state.total), 0 if state.total < least - 1 else idle + 1
         return state
 
     def exactly(self, state: State, count: int) -> State:
@@ -81,8 +72,8 @@ class Schedule:
         return best
 
     def finish(self, state: State) -> State:
-        """The state after a last look at every cluster for every row."""
-        return state.reranked().screened().settled(P["final"] * self.settle_steps, self.rng)
+        """The state after a last look for outliers, and more steps of EM."""
+        return state.screened().settled(3 * self.settle_steps, self.rng)
 
     def _forced(self, state: State, count: int) -> State:
         """Make the best splits or merges, whether or not they pay, until there are `count`."""

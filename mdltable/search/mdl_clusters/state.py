@@ -71,7 +71,7 @@ class State:
     @property
     def outliers(self) -> Bools:
         """The rows that are strays or have a wild value."""
-        return (self.labels == NONE) | (self.surcharges != 0)
+        return np.asarray((self.labels == NONE) | (self.surcharges != 0))
 
     @property
     def stray_share(self) -> float:

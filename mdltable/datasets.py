@@ -1,0 +1,134 @@
+"""Parquet datasets larger than memory: fitted on a sample, and assigned in batches."""
+
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+
+from mdltable.arrays import Floats, Ints
+from mdltable.atomic import PathLike, staged
+from mdltable.clusters import checked_options, cluster_values, scaling_options
+from mdltable.errors import InputError, check_count
+from mdltable.parallel import progress
+from mdltable.results.clustering import Clustering
+from mdltable.search.mdl_clusters.fit import SEARCHED_ROWS
+from mdltable.table.cells import Fields, Scale, canonical_order, measurement_columns, measurements
+from mdltable.table.columns import Patterns
+from mdltable.table.coordinates import coordinate_names
+
+_BATCH_ROWS = 1 << 16
+
+
+def cluster_parquet(
+    source: PathLike,
+    out: PathLike | None = None,
+    *,
+    sample: int = SEARCHED_ROWS,
+    columns: Patterns | None = None,
+    fields: Fields | None = None,
+    normalize: bool = True,
+    **options: Any,
+) -> Clustering:
+    """Cluster a Parquet file, or a folder of them, in memory that does not grow with its rows.
+
+    Parameters
+    ----------
+    source
+        The dataset. Folders named `key=value` are read, but their keys are no columns.
+    out
+        A Parquet file for every row's assignment, as `predict_parquet` writes it.
+    sample
+        How many rows to fit. They are drawn by their values, so the order and the division into
+        files do not matter. The rows with each column's extremes join them, which makes the
+        normalising ranges those of the whole dataset.
+    columns, fields, normalize, **options
+        As for `cluster`.
+
+    Returns
+    -------
+    Clustering
+        The fit to the sample, which its `assignments`, sizes and bits describe.
+    """
+    settings = checked_options(**options) | scaling_options(fields, normalize)
+    size, batches = check_count("sample", sample, 1), _batches(source, "sampling")
+    if out is not None:
+        _check_apart(source, out)
+    first = next(batches)
+    picked = measurement_columns(first, columns)
+    places, values = _places(first.iloc[:0]), np.zeros((0, len(picked)))
+    for batch in chain([first], batches):
+        values = np.vstack([values, measurements(batch, picked)])
+        kept = _drawn(values, size)
+        places, values = pd.concat([places, _places(batch)]).iloc[kept], values[kept]
+    scale = Scale.of(values, picked, fields, normalize)
+    fit = cluster_values(places, scale, scale.normalized(values), settings)
+    if out is not None:
+        predict_parquet(fit, source, out)
+    return fit
+
+
+def predict_parquet(fit: Clustering, source: PathLike, out: PathLike) -> None:
+    """Assign the rows of a Parquet dataset, a batch at a time, and write them to one Parquet file.
+
+    It has the rows in the dataset's order, with their index (or else their number), latitude and
+    longitude, and the columns of `predict`. It is written whole or not at all.
+    """
+    import pyarrow.parquet as pq
+
+    _check_apart(source, out)
+    tables = (
+        pa.Table.from_pandas(_places(batch).assign(**fit.predict(batch)), preserve_index=True)
+        for batch in _batches(source, "assigning")
+    )
+    first = next(tables)
+    with staged(out) as draft, pq.ParquetWriter(draft, first.schema) as writer:
+        for table in chain([first], tables):
+            writer.write_table(table.cast(first.schema))
+
+
+def _batches(source: PathLike, label: str) -> Iterator[pd.DataFrame]:
+    """The dataset's rows, in at least one frame. Rows without names are numbered throughout."""
+    import pyarrow.dataset as ds
+    import pyarrow.parquet as pq
+
+    n_rows = 0
+    try:
+        files = ds.dataset(Path(source).expanduser(), format="parquet").files
+        # A dataset's own scanner reads far ahead of a slow consumer.
+        readers = (pq.ParquetFile(file, pre_buffer=False) for file in files)
+        for batch in progress(
+            chain.from_iterable(each.iter_batches(_BATCH_ROWS) for each in readers), label
+        ):
+            frame = batch.to_pandas()
+            if isinstance(frame.index, pd.RangeIndex):
+                frame.index = pd.RangeIndex(n_rows, n_rows + len(frame))
+            n_rows += len(frame)
+            yield frame
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(
+            f"Cannot read {source} as Parquet ({error}). Give a Parquet file, or a folder of them."
+        ) from error
+    if not n_rows:
+        raise InputError(f"{source} has no rows. Give a Parquet file, or a folder of them.")
+
+
+def _places(batch: pd.DataFrame) -> pd.DataFrame:
+    return batch[coordinate_names(batch.columns)]
+
+
+def _drawn(values: Floats, size: int) -> Ints:
+    """The first rows in canonical order, and those with each column's least and greatest value."""
+    order = canonical_order(values)
+    shuffled = values[order]
+    lows = np.nan_to_num(shuffled, nan=np.inf).argmin(axis=0)
+    highs = np.nan_to_num(shuffled, nan=-np.inf).argmax(axis=0)
+    return np.unique(np.concatenate([order[:size], order[lows], order[highs]]))
+
+
+def _check_apart(source: PathLike, out: PathLike) -> None:
+    if Path(out).expanduser().resolve().is_relative_to(Path(source).expanduser().resolve()):
+        raise InputError(f"{out} would become part of the dataset {source}. Write it elsewhere.")

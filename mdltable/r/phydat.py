@@ -8,6 +8,7 @@ import pandas as pd
 
 from mdltable.arrays import Ints
 from mdltable.table.collation import LACUNA, Collation
+from mdltable.table.mask import with_mask
 
 # The `loci`, `locus` and `reading` of `States`.
 Key = tuple[Sequence[str], Sequence[int], Sequence[str]]
@@ -88,4 +89,6 @@ def from_states(
         codes += np.searchsorted(key[1], np.arange(len(loci)) + 1)[:, None]
     codes[missing] = -1
     values = np.array([*words, None], dtype=object)[codes]
-    return pd.DataFrame(values.T, index=list(witnesses), columns=loci, dtype=object, copy=False)
+    frame = pd.DataFrame(values.T, index=list(witnesses), columns=loci, dtype=object, copy=False)
+    # Only a mask can say that a witness is wholly lost. Otherwise the nulls say all, and sooner.
+    return with_mask(frame, missing.T, frame.columns) if missing.all(axis=0).any() else frame

@@ -137,3 +137,11 @@ test_that("a tree from phangorn is priced, and a shuffled one costs more", {
   shuffled$tip.label <- joined$tip.label[c(4:10, 1:3)]
   expect_lt(score(variants, joined)$bits, score(variants, edges = shuffled)$bits)
 })
+
+test_that("a wholly lost witness is still a tip", {
+  states <- rbind(copies(1:2), lost = "?")
+  found <- stemma(phangorn::phyDat(states, "USER", c("a", "b")), method = "mst")
+  expect_identical(found$unattached, "lost")
+  expect_setequal(as.phylo(found)$tip.label, rownames(states))
+  expect_setequal(names(phangorn::as.phyDat(found)), rownames(states))
+})

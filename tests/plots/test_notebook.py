@@ -28,3 +28,9 @@ def test_a_clustering_shows_its_summary_sizes_and_tables(lines):
     assert "'a<b'" in page.find("p").text_content()
     assert len(page.findall(".//div[@title]")) == len(lines.clusters)
     assert "a<b" in {cell.text for cell in page.iter("th")}
+
+
+def test_results_offer_their_html_to_notebooks(stemma_of, lines):
+    stemma = stemma_of([2, 2, -1], 2)
+    assert stemma._repr_html_() == stemma_html(stemma)
+    assert lines._repr_html_() == clustering_html(lines)

@@ -141,3 +141,31 @@ to_netcdf <- function(fit, path, ...) {
   mdl_call("to_netcdf", fit, path, ...)
   invisible(path)
 }
+
+#' Cluster a Parquet dataset that is larger than memory
+#'
+#' `cluster_parquet()` fits a sample of the rows. `predict_parquet()` assigns all the rows, a batch
+#' at a time. The dataset never enters R.
+#'
+#' @param source A Parquet file, or a folder of them.
+#' @param out A Parquet file in which to write every row's assignment.
+#' @param fit A clustering.
+#' @param ... `sample`, the number of rows to fit, and the options of [cluster_cells()].
+#' @return `cluster_parquet()` returns the fit to the sample, and `predict_parquet()` `out`,
+#'   invisibly.
+#' @examplesIf mdltable_available()
+#' source <- tempfile(fileext = ".parquet")
+#' arrow::write_parquet(iris, source)
+#' fit <- cluster_parquet(source, sample = 100, eps = 0.01)
+#' arrow::read_parquet(predict_parquet(fit, source, tempfile(fileext = ".parquet")))
+#' @export
+cluster_parquet <- function(source, out = NULL, ...) {
+  mdl_call("cluster_parquet", source, out = out, ...)
+}
+
+#' @rdname cluster_parquet
+#' @export
+predict_parquet <- function(fit, source, out) {
+  mdl_call("predict_parquet", fit, source, out)
+  invisible(out)
+}

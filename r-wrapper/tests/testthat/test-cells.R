@@ -71,3 +71,12 @@ test_that("coordinates lie along each row's manifold", {
   first <- along$axis_0[along$cluster == fit$axes$cluster[1]]
   expect_equal(sd(first), fit$axes$spread[1], tolerance = 0.2)
 })
+
+test_that("a Parquet file from R is fitted on a sample and assigned whole", {
+  source <- withr::local_tempfile(fileext = ".parquet")
+  arrow::write_parquet(iris, source)
+  found <- cluster_parquet(source, sample = 100, eps = 0.01)
+  expect_lt(nrow(found$assignments), nrow(iris))
+  out <- predict_parquet(found, source, withr::local_tempfile(fileext = ".parquet"))
+  expect_equal(arrow::read_parquet(out)$cluster, predict(found, iris)$cluster)
+})

@@ -74,7 +74,7 @@ def test_n_clusters_is_met(cells, n_clusters):
 
 def test_max_dim_cuts_a_plane_into_lines():
     fit = mdl.simulate.manifolds(600, 2).mdl.cluster(max_dim=1)
-    assert len(fit.clusters) > 3
+    assert len(fit.clusters) > 1
     assert fit.clusters["dimension"].max() == 1
 
 

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -123,3 +125,11 @@ def test_update_weighs_old_rows_with_new():
     rows.iloc[600:] += 0.3
     fit = rows.iloc[:600].mdl.cluster().update(rows.iloc[600:])
     assert fit.clusters[fit.columns].to_numpy()[0] == pytest.approx(rows.mean(), abs=0.02)
+
+
+def test_a_fit_saved_in_format_1_opens_whole():
+    fit = mdl.load(Path(__file__).parent / "saved" / "clustering1")
+    cells = mdl.simulate.manifolds(30, [1, 2], n_columns=4, missing=0.1)
+    pd.testing.assert_frame_equal(fit.predict(cells), fit.assignments)
+    assert 8 * len(fit.encode(cells)) == pytest.approx(fit.bits, abs=16)
+    assert fit.update(cells).clusters["size"].sum() == 120

@@ -178,14 +178,13 @@ def manifold_dimensions(factors: Floats, steps: Floats, ranges: Floats) -> Ints:
     residuals are even in the input's own units, those units decide. An axis that does not stand
     clear of the rounding to `steps` never counts.
     """
-    scatters = factors @ factors.mT
-    unrounded = (scatters - np.diag(0.99 * steps**2 / 12)) * np.outer(ranges, ranges)
+    roundings = steps / np.sqrt(12)
     normal, own, levels = (
-        np.sqrt(principal_axes(each)[0])
-        for each in (scatters, unrounded, 12 * scatters / np.outer(steps, steps))
+        np.sqrt(principal_axes(each @ each.mT)[0])
+        for each in (factors, factors * ranges[:, None], factors / roundings[:, None])
     )
     counts = _dimensions(own)
-    widest = own[np.arange(len(own)), counts]
+    widest = np.maximum(own[np.arange(len(own)), counts], np.max(roundings * ranges))
     even = (widest < _CLEAR_RATIO * own[:, -1]) & (counts > 0) & (counts < len(ranges) - 1)
     most = np.count_nonzero(levels >= _CLEAR_RATIO, axis=1)
     return np.asarray(np.minimum(np.where(even, counts, _dimensions(normal)), most))

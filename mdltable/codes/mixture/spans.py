@@ -22,8 +22,8 @@ class Spans:
 
     @classmethod
     def of(cls, values: Floats) -> Self:
-        """The spans of rows, among which each column has a value."""
-        lows, highs = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+        """The spans of rows. A column with no value spans only 0."""
+        lows, highs = np.nan_to_num([np.fmin.reduce(values), np.fmax.reduce(values)])
         piled = (values == lows).sum(axis=0) >= max(_PILE_ROWS, _PILE_SHARE * len(values))
         # The margin keeps a floor of 0 from coming out just under it in the input's units.
         return cls(lows, highs, np.where(piled, lows + 1e-12 * (highs - lows), -np.inf))

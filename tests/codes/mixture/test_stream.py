@@ -69,6 +69,7 @@ def test_rows_that_the_fit_never_saw_come_back(fit):
 def test_the_other_methods_lend_their_clusters(cells, method):
     fit = cells.mdl.cluster(method)
     assert 8 * len(check_round_trip(fit, cells)) < 1.05 * fit.bits
+    check_round_trip(fit, cells.assign(x02=np.nan))
 
 
 def test_index_and_mask_come_back():
@@ -105,7 +106,7 @@ def test_a_later_format_is_refused(fit, cells, monkeypatch):
         mdl.decode(blob)
 
 
-KEPT = Path(__file__).with_name("version1.mdl")
+KEPT = Path(__file__).parents[2] / "results" / "saved" / "stream1.mdl"
 DECODE = (
     "import sys, mdltable as mdl;"
     "mdl.decode(open(sys.argv[1], 'rb').read()).drop(columns='mask').to_pickle(sys.argv[2])"

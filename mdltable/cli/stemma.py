@@ -1,12 +1,12 @@
 """`mdltable stemma` and `mdltable score`."""
 
-from pathlib import Path
 from typing import Any
 
 import click
 import pandas as pd
 
-from mdltable import stemmata
+from mdltable import plots, stemmata
+from mdltable.cli.cells import Source, given, is_folder
 from mdltable.cli.collations import Command, reads_collation
 from mdltable.errors import InputError
 from mdltable.exports.write import STEMMA_FORMATS
@@ -30,7 +30,6 @@ def _shared_options(command: Command) -> Command:
             "--out",
             multiple=True,
             metavar="PATH",
-            callback=_check_out,
             help=f"A folder for the whole result, or a file ending in {formats}.",
         ),
         click.option("--weights", metavar="FILE", help="A table of loci and weights."),
@@ -42,26 +41,17 @@ def _shared_options(command: Command) -> Command:
 
 def _check_plot(context: click.Context, option: click.Parameter, path: str | None) -> str | None:
     if path is not None:
-        from mdltable.plots import check_path
-
-        check_path(path)
+        plots.check_path(path)
     return path
 
 
-def _is_file(out: str) -> bool:
-    path = Path(out).expanduser()
-    return path.suffix[1:].isalpha() and not path.is_dir() and not out.endswith(("/", "\\"))
-
-
-def _check_out(context: click.Context, option: click.Parameter, paths: Paths) -> Paths:
-    """Refuse a suffix that names no format before the search, not after it."""
-    for path in filter(_is_file, paths):
-        if Path(path).suffix.lower() not in STEMMA_FORMATS:
-            raise InputError(
-                f"--out {path} names no format. End it in one of {', '.join(STEMMA_FORMATS)}, or "
-                "in a slash for a folder. For a picture, use --plot."
-            )
-    return paths
+def _check_out(out: Paths) -> None:
+    """Before the search, refuse a path that names no format or would replace an input."""
+    arguments = click.get_current_context().params
+    inputs = (arguments.get(name) for name in ("file", "edges", "dates", "weights"))
+    if pictures := [path for path in out if path.lower().endswith(plots.FORMATS)]:
+        raise InputError(f"--out {pictures[0]} names a picture. For that, use --plot.")
+    Source(tuple(filter(None, inputs)), {}).check_out(out, tuple(STEMMA_FORMATS), folder=True)
 
 
 @click.command()
@@ -77,6 +67,7 @@ def stemma(variants: pd.DataFrame, out: Paths, plot: str | None, **options: Any)
 
     FILE is a collation: a table, TEI apparatus, CollateX output, NEXUS, PHYLIP or FASTA.
     """
+    _check_out(out)
     _deliver(stemmata.stemma(variants, **_given(options)), out, plot)
 
 
@@ -89,20 +80,21 @@ def score(variants: pd.DataFrame, edges: str, out: Paths, plot: str | None, **op
 
     STEMMA is DOT, Newick, NEXUS or a table of edges.
     """
+    _check_out(out)
     _deliver(stemmata.score(variants, read_stemma(edges), **_given(options)), out, plot)
 
 
 def _given(options: dict[str, Any]) -> dict[str, Any]:
     """The options that were set, so that the API's defaults hold for the rest."""
-    given = {name: value for name, value in options.items() if value not in (None, ())}
-    return given | {name: read_pairs(given[name]) for name in ("dates", "weights") if name in given}
+    files = {name: options[name] for name in ("dates", "weights") if options.get(name)}
+    return given(options) | {name: read_pairs(path) for name, path in files.items()}
 
 
 def _deliver(result: Stemma, out: Paths, plot: str | None) -> None:
     """Files come first, since a reader of the summary such as `head` may close the pipe."""
     try:
         for path in out:
-            (result.write if _is_file(path) else result.save)(path)
+            (result.save if is_folder(path) else result.write)(path)
         if plot:
             result.plot(plot)
     finally:

@@ -47,6 +47,12 @@ def test_dates_reach_the_search(table, tmp_path):
     assert ran.stdout == expected.summary() + "\n"
 
 
+def test_the_input_is_never_replaced(table):
+    before = table.read_text()
+    assert "would replace the input" in run("stemma", table, "--out", table).stderr
+    assert table.read_text() == before
+
+
 def test_quiet(table):
     assert "lacuna" not in run("-q", "stemma", table, "--method", "mst").stderr
 

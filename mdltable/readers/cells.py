@@ -22,7 +22,8 @@ from mdltable.readers.netcdf import is_netcdf, read_netcdf
 from mdltable.readers.spreadsheet import MOST_COLUMNS, read_spreadsheet
 from mdltable.table.columns import MASK
 from mdltable.table.coordinates import coordinate, coordinate_names
-from mdltable.table.mask import read_mask, with_mask
+from mdltable.table.formulas import unguard
+from mdltable.table.mask import list_in, read_mask, with_mask
 
 _USUAL_MARKS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -99999.99, -32768)
 
@@ -120,25 +121,26 @@ def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.Dat
         limits.check_limit(file, frame.shape[1], MOST_COLUMNS, "columns")
         frame = _retyped(frame, dialect, file)
     else:
-        frame = read_spreadsheet(file, dialect, sheet)
+        frame = _unguarded(read_spreadsheet(file, dialect, sheet))
     if unknown := [name for name in dialect.text if name not in frame.columns]:
         raise InputError(f"labels: {file} has no {listing(unknown)}. It has {listing(frame)}.")
     if not len(frame):
         raise InputError(f"{file} has no rows. Save or fetch it again.")
     if MASK not in frame.columns:
         return frame
-    # A mask that went through CSV is the text of a list.
-    frame[MASK] = [_list_in(entry) for entry in frame[MASK]]
+    frame[MASK] = [list_in(entry) for entry in frame[MASK]]
     names = frame.select_dtypes("number").columns.drop(MASK, errors="ignore")
     frame[names] = frame[names].mask(read_mask(frame, names))
     return frame.drop(columns=MASK)
 
 
-def _list_in(entry: Any) -> Any:
-    if not (isinstance(entry, str) and entry.startswith("[")):
-        return entry
-    items = re.findall(r"""'([^']*)'|"([^"]*)"|(True|False)""", entry)
-    return [flag == "True" if flag else single or double for single, double, flag in items]
+def _unguarded(frame: pd.DataFrame) -> pd.DataFrame:
+    """Names and labels without the apostrophe that keeps them from running as formulas."""
+    for name in frame.columns[[dtype.kind != "f" for dtype in frame.dtypes]]:
+        words = frame[name].dropna().unique().tolist()
+        if guarded := {word: unguard(word) for word in words if word[:1] == "'"}:
+            frame[name] = frame[name].replace(guarded)
+    return frame.rename(columns=unguard)
 
 
 def _retyped(frame: pd.DataFrame, dialect: Dialect, file: File) -> pd.DataFrame:

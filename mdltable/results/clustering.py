@@ -13,7 +13,6 @@ from mdltable.arrays import Floats
 from mdltable.atomic import PathLike
 from mdltable.codes.mixture.model import Mixture
 from mdltable.errors import InputError, listing
-from mdltable.readers.cells import _list_in
 from mdltable.results import streams
 from mdltable.results.account import Account, updated_account
 from mdltable.results.models import Model, NearestManifold
@@ -24,7 +23,7 @@ from mdltable.table.cells import Scale, check_rows
 from mdltable.table.columns import MASK, data_columns
 from mdltable.table.coordinates import coordinates
 from mdltable.table.labels import row_labels
-from mdltable.table.mask import read_mask, with_mask
+from mdltable.table.mask import list_in, read_mask, with_mask
 
 MOST_CLUSTERS_SHOWN = 10
 
@@ -280,7 +279,7 @@ def _on_partition(
 ) -> pd.DataFrame:
     """Dask turns a column of lists into their text, so a mask is read back first."""
     if MASK in rows.columns:
-        rows = rows.assign(mask=pd.Series(map(_list_in, rows[MASK]), rows.index, dtype=object))
+        rows = rows.assign(mask=pd.Series(map(list_in, rows[MASK]), rows.index, dtype=object))
     return method(fit, rows)
 
 

@@ -1,5 +1,6 @@
 """The `mask` column: for each row, a list of the columns whose value is missing."""
 
+import re
 import struct
 from collections.abc import Iterator
 from contextlib import suppress
@@ -102,6 +103,14 @@ def _entries(frame: pd.DataFrame) -> Iterator[tuple[int, Any]]:
                 f"The mask of row {frame.index[row]!r} is {entry!r}, not a list of column "
                 "names. If this column holds data, rename it."
             )
+
+
+def list_in(entry: Any) -> Any:
+    """A row's mask as a list again, if CSV or Dask has turned it into the text of one."""
+    if not (isinstance(entry, str) and entry.startswith("[")):
+        return entry
+    items = re.findall(r"""'([^']*)'|"([^"]*)"|(True|False)""", entry)
+    return [flag == "True" if flag else single or double for single, double, flag in items]
 
 
 def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.DataFrame:

@@ -195,3 +195,9 @@ def test_an_empty_first_column_never_shifts_the_names(read, content):
     with pytest.raises(InputError, match="first column is empty"):
         read(content)
     assert read(content, header=False)["x02"].tolist() == [1.5, 2.5]
+
+
+def test_text_that_was_guarded_against_formulas_comes_back(read):
+    frame = read("id,'=t,zone\n'-1a,1.5,'+dry\n'tis,2.5,\n")
+    assert frame.index.tolist() == ["-1a", "'tis"]
+    assert (frame["=t"].tolist(), frame["zone"].iloc[0]) == ([1.5, 2.5], "+dry")

@@ -86,8 +86,12 @@ def tradition(
     n_loci = check_count("n_loci", n_loci, 1)
     shares = {"damage": damage, "mending": mending, "contamination": contamination}
     for name, share in {**shares, "error_rate": error_rate, "lost": lost}.items():
-        if not 0 <= share <= 1 or lost == 1:
-            raise InputError(f"{name}={share!r} must be a share from 0 to 1, and lost under 1.")
+        if not 0 <= share <= 1:
+            raise InputError(f"{name}={share!r} must be a share from 0 to 1.")
+    if lost == 1:
+        raise InputError("lost=1 would leave no witness. Give a smaller share.")
+    if not 0 <= unevenness < np.inf:
+        raise InputError(f"unevenness={unevenness!r} must be a finite number, 0 or more.")
     rng = np.random.default_rng(check_count("seed", seed))
     n_copies = round(n_witnesses / (1 - lost))
     scriptorium = Scriptorium(n_loci, rng)

@@ -1,0 +1,125 @@
+"""Saving and loading: whole, atomic, and plain Arrow."""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pytest
+from pyarrow import feather
+
+import mdltable as mdl
+
+ROWS = [["NA", "", "λόγος"], ["NA", "x", None], ["01", "x", "λογος"], ["1", None, "λογος"]]
+
+
+@pytest.fixture(scope="module")
+def stemma():
+    return mdl.simulate.tradition(6, 100).variants.mdl.stemma("mst")
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+def restamp(folder, **changes):
+    table = feather.read_table(folder / "ledger.arrow", memory_map=False)
+    about = json.loads(table.schema.metadata[b"mdltable"]) | changes
+    table = table.replace_schema_metadata({"mdltable": json.dumps(about)})
+    feather.write_feather(table, folder / "ledger.arrow")
+
+
+@pytest.mark.parametrize("method", ["mdl", "rhm"])
+@pytest.mark.parametrize(
+    "variants",
+    [
+        pd.DataFrame(ROWS, ["01", "NA", "α", "E (a.c.)"], ["name", "name_", "index"]),
+        pd.DataFrame(ROWS),
+        pd.DataFrame(ROWS[:1]),
+        pd.DataFrame([["a", None], [None, "b"]]),
+    ],
+    ids=["awkward names", "numbers", "one witness", "no overlap"],
+)
+def test_a_stemma_comes_back_whole(variants, method, tmp_path):
+    saved = variants.mdl.stemma(method, bootstrap=2, seed=3)
+    saved.save(tmp_path / "new" / "folder")
+    loaded = mdl.load(tmp_path / "new" / "folder")
+    for name in "edges", "nodes", "ledger":
+        pd.testing.assert_frame_equal(getattr(loaded, name), getattr(saved, name))
+    pd.testing.assert_frame_equal(loaded.texts(), saved.texts())
+    pd.testing.assert_frame_equal(loaded.changes(), saved.changes())
+    pd.testing.assert_frame_equal(loaded.collation.to_frame(), saved.collation.to_frame())
+    assert (loaded.options, loaded.root_margin) == (saved.options, saved.root_margin)
+    assert repr(loaded) == repr(saved)
+
+
+def test_format_1_still_opens_whole():
+    """Never write this folder again: it stands for those that users have."""
+    old = mdl.load(Path(__file__).parent / "saved" / "stemma-format-1")
+    assert (old.version, old.options["method"], old.roots) == ("0.1.0", "mdl", ["A"])
+    assert old.bits == pytest.approx(63.78232)
+    assert old.edges[["parent", "child", "changes"]].to_numpy().tolist() == [
+        ["A", "B", 1],
+        ["B", "C", 1],
+    ]
+    assert old.edges["support"].between(0, 1).all()
+    assert old.nodes["coverage"].to_dict() == {"A": 1, "B": 1, "C": 0.75}
+    assert old.changes()["after"].tolist() == ["", "λογος"]
+    assert old.texts().loc["C"].tolist() == ["in", "", "was", "λογος", []]
+    assert old.collation.to_frame().loc["C", "mask"] == ["1"]
+
+
+def test_the_files_are_plain_arrow(stemma, tmp_path):
+    stemma.save(tmp_path)
+    tables = {path.stem: feather.read_table(path) for path in tmp_path.iterdir()}
+    assert tables == stemma.to_arrow()
+    types = {field.type for table in tables.values() for field in table.schema}
+    assert types <= {pa.string(), pa.int64(), pa.float64(), pa.bool_(), pa.list_(pa.string())}
+
+
+def test_an_earlier_result_is_replaced_and_other_files_never(stemma, tmp_path):
+    pd.DataFrame(ROWS).mdl.stemma("mst").save(tmp_path)
+    stemma.save(tmp_path)
+    assert mdl.load(tmp_path).bits == stemma.bits
+    (tmp_path / "notes.txt").write_text("mine")
+    before = contents(tmp_path)
+    with pytest.raises(mdl.InputError, match=r"notes\.txt"):
+        stemma.save(tmp_path)
+    with pytest.raises(mdl.InputError, match="Cannot write"):
+        stemma.save(tmp_path / "notes.txt")
+    assert contents(tmp_path) == before
+
+
+def test_an_interrupted_save_leaves_the_earlier_result(stemma, tmp_path, monkeypatch):
+    pd.DataFrame(ROWS).mdl.stemma("mst").save(tmp_path / "result")
+    before, new_file = contents(tmp_path / "result"), pa.ipc.new_file
+
+    def interrupt(path, schema):
+        if path.endswith("texts.arrow"):
+            raise KeyboardInterrupt
+        return new_file(path, schema)
+
+    monkeypatch.setattr(pa.ipc, "new_file", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        stemma.save(tmp_path / "result")
+    assert contents(tmp_path / "result") == before
+    assert list(tmp_path.iterdir()) == [tmp_path / "result"]
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda f: (f / "edges.arrow").unlink(), "edges.arrow is missing or damaged"),
+        (lambda f: (f / "ledger.arrow").unlink(), "ledger.arrow is missing or damaged"),
+        (lambda f: (f / "texts.arrow").write_bytes(contents(f)["texts.arrow"][:-9]), "texts.arrow"),
+        (lambda f: feather.write_feather(pa.table({"a": [1]}), f / "nodes.arrow"), "not from a"),
+        (lambda f: restamp(f, format=2), "format version 2.*Upgrade"),
+        (lambda f: restamp(f, kind="atlas"), "'atlas'.*Upgrade"),
+    ],
+    ids=["missing", "no ledger", "cut short", "foreign", "newer", "unknown kind"],
+)
+def test_a_damaged_or_newer_folder_is_refused(stemma, tmp_path, damage, message):
+    stemma.save(tmp_path)
+    damage(tmp_path)
+    with pytest.raises(mdl.InputError, match=message):
+        mdl.load(tmp_path)

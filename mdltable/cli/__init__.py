@@ -33,19 +33,15 @@ class _Commands(click.Group):
             with reporting(not ctx.params["quiet"]):
                 return super().invoke(ctx)
         except MdltableError as error:
-            raise click.ClickException(_in_options(str(error))) from error
+            command = self.commands[str(ctx.invoked_subcommand)]
+            raise click.ClickException(_in_options(str(error), command)) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Take the table in smaller parts.") from error
 
 
-def _in_options(message: str) -> str:
+def _in_options(message: str, command: click.Command) -> str:
     """A message with its Python keywords spelt as options: header=False becomes --no-header."""
-    known = {
-        option.name: option
-        for command in main.commands.values()
-        for option in command.params
-        if isinstance(option, click.Option)
-    }
+    known = {option.name: option for option in command.params if isinstance(option, click.Option)}
 
     def spell(match: re.Match[str]) -> str:
         option, value = known.get(match[1]), match[2] or ""

@@ -47,6 +47,13 @@ def test_dates_reach_the_search(table, tmp_path):
     assert ran.stdout == expected.summary() + "\n"
 
 
+def test_a_remedy_is_spelt_as_this_command_takes_it(table):
+    table.write_text("a,x,y\na,x,z\nb,x,z\n")
+    options = ["--method", "mst", "--witnesses", "rows", "--no-header"]
+    assert "pass --no-index" in run("stemma", table, *options, "--index").stderr
+    assert run("stemma", table, *options, "--no-index").exit_code == 0
+
+
 def test_the_input_is_never_replaced(table):
     before = table.read_text()
     assert "would replace the input" in run("stemma", table, "--out", table).stderr

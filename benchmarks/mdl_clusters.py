@@ -158,6 +158,8 @@ def precision():
         for name, options in methods.items():
             fits = [cells.mdl.cluster(fields=FIELDS, eps=eps, seed=s, **options) for s in SEEDS]
             labels = [fit.assignments["cluster"] for fit in fits]
+            with_zones = [normalized_mutual_info_score(zones, each) for each in labels]
+            between = [adjusted_rand_score(*two) for two in combinations(labels, 2)]
             files = [8 * len(fit.encode(cells, index=False)) for fit in fits]
             rows.append(
                 {
@@ -166,8 +168,8 @@ def precision():
                     "clusters": round(np.mean([len(fit.clusters) for fit in fits])),
                     "own code": np.mean([fit.bits for fit in fits]) / len(cells),
                     '"mdl" code': np.mean(files) / len(cells),
-                    "NMI with Köppen": f"{np.mean([normalized_mutual_info_score(zones, each) for each in labels]):.2f}",
-                    "ARI between seeds": f"{np.mean([adjusted_rand_score(*two) for two in combinations(labels, 2)]):.2f}",
+                    "NMI with Köppen": f"{np.mean(with_zones):.2f}",
+                    "ARI between seeds": f"{np.mean(between):.2f}",
                 }
             )
         given = cells.mdl.score(zones, eps=eps, fields=FIELDS)

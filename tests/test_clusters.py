@@ -32,6 +32,7 @@ def test_crossing_manifolds_and_their_dimensions_are_found(missing, least, seed)
     [
         {"dimensions": [0], "noise": 1, "sizes": 1000},
         {"dimensions": [1]},
+        {"dimensions": [9]},
         {"dimensions": [1, 1], "n_columns": 3, "noise": 0},
         {"dimensions": [1, 2, 3], "sizes": 20},
         {"dimensions": [1, 2], "sizes": 25, "n_columns": 60},
@@ -43,6 +44,18 @@ def test_blobs_lines_and_small_or_wide_tables(options):
     assert sorted(fit.clusters["dimension"]) == options["dimensions"]
     assert agreement(cells, fit) == 1
     assert not fit.assignments["outlier"].any()
+
+
+@pytest.mark.parametrize("fields", [None, ["t*", "p*"]])
+def test_noise_that_differs_between_fields_is_no_dimension(fields):
+    fit = mdl.simulate.climate(step=4).mdl.cluster(fields=fields)
+    assert fit.clusters["dimension"].tolist() == [1] * 5
+
+
+def test_lines_are_found_where_no_single_split_pays():
+    cells = mdl.simulate.climate(step=6)
+    found = cells.mdl.cluster(fields=["t*", "p*"]).assignments["cluster"]
+    assert adjusted_rand_score(cells["zone"], found) == 1
 
 
 def test_repeated_rows_are_points():

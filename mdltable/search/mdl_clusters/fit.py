@@ -117,12 +117,11 @@ def updated_mixture(old: Mixture, values: Floats, goal: Goal) -> tuple[Mixture, 
 
 
 def _searched(state: State, goal: Goal) -> State:
-    schedule, n_columns = Schedule(state.values.size, goal.seed), state.values.shape[1]
-    if goal.n_clusters is None or state.clusters.held.sizes.any():
-        return schedule.finish(
-            schedule.grow(state, goal.n_clusters or MOST_NUMBERS // n_columns**2)
-        )
-    return schedule.finish(schedule.exactly(state, goal.n_clusters))
+    schedule = Schedule(state.values.size, goal.seed)
+    most = goal.n_clusters or MOST_NUMBERS // state.values.shape[1] ** 2
+    if state.clusters.held.sizes.any():
+        return schedule.finish(schedule.grow(state, most))
+    return schedule.finish((schedule.exactly if goal.n_clusters else schedule.leap)(state, most))
 
 
 def _rounded(

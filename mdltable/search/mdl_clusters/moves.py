@@ -34,23 +34,9 @@ def split(
     forced: bool = False,
 ) -> State:
     """Try to split each of `parents` in two. Make the `most` best that pay, or all if `forced`."""
-    slots = np.full(len(state) + 1, NONE)
-    slots[parents] = np.arange(len(parents))
-    inside = np.flatnonzero(slots[state.labels] != NONE)
-    if not len(inside):
+    if not np.isin(parents, state.labels).any():
         return replace(state, tries=state.tries + 1)
-    rows, slot = state.rows[inside], slots[state.labels[inside]]
-    pairs = 2 * slot[:, None] + np.arange(2)
-    # The first child of each pair answers for the rows that its parent held.
-    children = state.clusters[parents.repeat(2)].holding(np.arange(2 * len(parents)) % 2 == 0)
-    side, squares = _sides(state.clusters[parents], rows, slot, state.tries[parents], rng)
-    shares = np.column_stack([~side, side]).astype(float)
-    children = children.refitted(rows, pairs, shares, squares[:, None])
-    children = children.improved(rows, pairs, n_steps)
-    labels, bits = _choices(children, rows, pairs)
-    costs = totals(slot, bits, len(parents)) + children.overhead.reshape(-1, 2).sum(axis=1)
-    sizes = totals(labels, np.ones(len(labels)), len(children)) + children.held.sizes
-    gains = np.where(sizes.reshape(-1, 2).all(axis=1), state.cluster_bits[parents] - costs, -np.inf)
+    children, gains = _halved(state, parents, n_steps, rng)
     best = np.argsort(-gains, kind="stable")[:most]
     made = best[gains[best] > (-np.inf if forced else 0)]
     tries = state.tries.copy()
@@ -64,6 +50,28 @@ def split(
     clusters = state.clusters.join(children)[np.append(picked, len(state) + 2 * made + 1)]
     candidates = np.hstack([state.candidates, siblings[state.candidates[:, :3]]])
     return state.moved(clusters, np.append(tries, np.zeros(len(made), int)), candidates)
+
+
+def _halved(
+    state: State, parents: Ints, n_steps: int, rng: np.random.Generator
+) -> tuple[Clusters, Floats]:
+    """Two children for each parent, side by side, and the bits that each pair would save."""
+    slots = np.full(len(state) + 1, NONE)
+    slots[parents] = np.arange(len(parents))
+    inside = np.flatnonzero(slots[state.labels] != NONE)
+    rows, slot = state.rows[inside], slots[state.labels[inside]]
+    pairs = 2 * slot[:, None] + np.arange(2)
+    # The first child of each pair answers for the rows that its parent held.
+    children = state.clusters[parents.repeat(2)].holding(np.arange(2 * len(parents)) % 2 == 0)
+    side, squares = _sides(state.clusters[parents], rows, slot, state.tries[parents], rng)
+    shares = np.column_stack([~side, side]).astype(float)
+    children = children.refitted(rows, pairs, shares, squares[:, None])
+    children = children.improved(rows, pairs, n_steps)
+    labels, bits = _choices(children, rows, pairs)
+    costs = totals(slot, bits, len(parents)) + children.overhead.reshape(-1, 2).sum(axis=1)
+    sizes = totals(labels, np.ones(len(labels)), len(children)) + children.held.sizes
+    both = sizes.reshape(-1, 2).all(axis=1)
+    return children, np.where(both, state.cluster_bits[parents] - costs, -np.inf)
 
 
 def _sides(
@@ -85,10 +93,8 @@ def _sides(
         widest = parents.moments.scatters @ widest
         widest /= np.linalg.norm(widest, axis=1, keepdims=True) + 1e-300
     kinds = _CUTS[tries % len(_CUTS)]
-    normals = np.where(kinds[:, None, None] == _WIDEST, widest, density.precisions @ through)[
-        :, :, 0
-    ]
-    along = np.einsum("ij,ij->i", offsets, normals[slot])
+    normals = np.where(kinds[:, None, None] == _WIDEST, widest, density.precisions @ through)
+    along = np.einsum("ij,ij->i", offsets, normals[slot, :, 0])
     scores = np.choose(
         kinds[slot],
         [along, np.log1p(squares / rows.n_present), np.abs(along) / np.sqrt(squares + 1e-9), along],

@@ -11,6 +11,8 @@ from mdltable.search.mdl_clusters.moves import merge, seed, split
 from mdltable.search.mdl_clusters.state import State
 
 _MOST_ROUNDS = 40
+# A leap is tried with up to this many clusters, or this many values.
+_FEW, _SMALL = 8, 50_000
 _SWAPS = 6
 
 
@@ -61,6 +63,19 @@ class Schedule:
             state = self._settled(seed(state, most - len(state), self.rng))
             least, idle = min(least, state.total), 0 if state.total < least - 1 else idle + 1
         return state
+
+    def leap(self, state: State, most: int) -> State:
+        """Grow; then, where it costs little, force more of them and grow again if that ends lower.
+
+        Five lines may be shorter than the one flat that holds them, when no two halves are.
+        """
+        best, few = self.grow(state, most), most if state.values.size <= _SMALL else _FEW
+        while len(best) <= few and (count := min(2 * len(best) + 3, most)) > len(best):
+            state = self.grow(self._forced(best, count).screened(), most)
+            if state.total >= best.total or len(state) <= len(best):
+                return min(best, state, key=lambda each: each.total)
+            best = state
+        return best
 
     def exactly(self, state: State, count: int) -> State:
         """`count` clusters, if the rows can fill them: grown, then traded a few at a time."""

@@ -205,8 +205,8 @@ class Stemma(Result, kind="stemma"):
         return stemma_html(self)
 
     def _tops(self) -> list[str]:
-        """The roots, less the unattached witnesses unless there is nothing else."""
-        alone = set(self.unattached)
+        """The roots, less the unattached witnesses unless one was asked for or none is left."""
+        alone = set(self.unattached) - {self.options.get("root")}
         return [root for root in self.roots if root not in alone] or self.roots
 
     def _root_line(self) -> str:

@@ -20,6 +20,8 @@ from mdltable.table.numbering import as_text, batches, number_cells, storage
 LACUNA = -1
 OMISSION = ""
 MOST_READINGS = np.iinfo(np.int16).max
+# The last is what pandas calls an index that it wrote to CSV.
+_SIGLUM_HEADINGS = ("witness", "witnesses", "siglum", "sigla", "unnamed: 0")
 
 # For a batch of loci: a number for each cell, as loci × witnesses; the place in a vocabulary of
 # the reading that each number stands for, or LACUNA; and that vocabulary.
@@ -60,6 +62,7 @@ class Collation:
             loci = match_columns(loci, columns)
         if loci.empty:
             raise InputError("The table has no loci. Give it one column for each locus.")
+        _check_indexed(frame, loci[0])
         # The public ways to a column build a Series, which takes longer than reading its cells.
         every = list(frame._iter_column_arrays())  # type: ignore[operator]
         arrays = [every[place] for place in frame.columns.get_indexer(loci).tolist()]
@@ -144,11 +147,21 @@ def _sigla(frame: pd.DataFrame) -> pd.Index:
     return witnesses
 
 
+def _check_indexed(frame: pd.DataFrame, first: Any) -> None:
+    """Refuse sigla that were left in the first column, where they would count as a locus."""
+    numbered = frame.index.name is None and frame.index.dtype.kind == "i" and len(frame) > 1
+    if numbered and str(first).lower() in _SIGLUM_HEADINGS and frame[first].astype(str).is_unique:
+        raise InputError(
+            f"Column {first!r} holds sigla, and the index only numbers the rows. "
+            f"Call set_index({first!r}) first, or rename the column if it is a locus."
+        )
+
+
 def _check_blank(witnesses: pd.Index, blank: Bools, masked: Bools) -> None:
     """A row of nulls, as a failed join leaves, is a fault unless its mask declares it all lost."""
     if blank.all():
         raise InputError(f"No locus has a reading for {listing(witnesses)}. Give some readings.")
-    if len(undeclared := witnesses[blank][~masked[blank].all(axis=1)]):
+    if len(undeclared := witnesses[blank & ~masked.all(axis=1)]):
         raise InputError(
             f"No locus has a reading for {listing(undeclared)}. Drop such witnesses with "
             "drop_fragments(0), or keep one, unattached, with mark_lacuna(siglum)."

@@ -134,3 +134,11 @@ def test_a_frame_comes_back_with_nulls_and_a_mask(rows):
 def test_bad_tables_are_refused_by_place(frame, message, either_size):
     with pytest.raises(InputError, match=message):
         Collation.from_frame(frame)
+
+
+def test_sigla_left_in_a_column_are_not_taken_for_a_locus():
+    frame = pd.DataFrame({"Witness": ["A", "B"], "1": ["in", "in"]})
+    with pytest.raises(InputError, match=r"set_index\('Witness'\)"):
+        frame.mdl.distances()
+    assert frame.set_index("Witness").mdl.distances().loc["A", "B"] == 0
+    assert frame.set_axis(["x", "y"]).mdl.distances().loc["x", "y"] == 0.5

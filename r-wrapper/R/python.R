@@ -85,7 +85,7 @@ shim <- function() {
       Sys.setenv(RETICULATE_USE_MANAGED_VENV = "no")
       on.exit(Sys.unsetenv("RETICULATE_USE_MANAGED_VENV"))
     }
-    python$shim <- tryCatch(reticulate::import("mdltable.r.shim"), error = function(error) {
+    python$shim <- tryCatch(import_shim(), error = function(error) {
       abort(paste0(
         "The Python package mdltable could not be loaded: ",
         sub("\n.*", "", conditionMessage(error)), "\n",
@@ -96,6 +96,13 @@ shim <- function() {
     reg.finalizer(python, function(python) python$shim$close(), onexit = TRUE)
   }
   python$shim
+}
+
+# reticulate takes any pyproject.toml with a [tool] table, such as the checkout's, for Poetry's.
+import_shim <- function() {
+  withCallingHandlers(reticulate::import("mdltable.r.shim"), warning = function(condition) {
+    if (grepl("appears to use Poetry", conditionMessage(condition))) invokeRestart("muffleWarning")
+  })
 }
 
 abort <- function(message, class = NULL) {

@@ -52,6 +52,9 @@ def run(tmp_path, request):
         "PATH": os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]]),
         "RETICULATE_PYTHON": sys.executable,
         "MPLBACKEND": "agg",
+        # Without bytecode, imports take most of each script's time.
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(tmp_path.parent / "bytecode"),
     }
 
     def run_script(script):

@@ -67,7 +67,9 @@ def _path_lengths(edges: pd.DataFrame, names: list[str]) -> Floats:
     from scipy.sparse.csgraph import shortest_path
 
     nodes = pd.Index([*names, *edges["parent"], *edges["child"]]).unique()
-    ends = tuple(nodes.get_indexer(edges[end]).astype(np.int32) for end in ("parent", "child"))
+    ends = tuple(
+        nodes.get_indexer(pd.Index(edges[end])).astype(np.int32) for end in ("parent", "child")
+    )
     graph = coo_array((np.ones(len(edges)), ends), shape=(len(nodes), len(nodes))).tocsr()
     lengths = shortest_path(graph, directed=False, indices=np.arange(len(names)))
     return np.minimum(lengths[:, : len(names)], len(nodes))

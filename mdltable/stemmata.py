@@ -160,7 +160,8 @@ def stemma(
     search = partial(_search, method, top, spans)
     descent, support = search(collation, weighed, seed), {}
     if bootstrap:
-        support = edge_support(descent, search, collation, weighed, bootstrap, seed, executor)
+        quick = partial(search, quick=True)
+        support = edge_support(descent, quick, collation, weighed, bootstrap, seed, executor)
     options = {
         "method": method,
         "root": None if root is None else str(root),
@@ -207,9 +208,11 @@ def _search(
     collation: Collation,
     weights: Floats | None,
     seed: int,
+    *,
+    quick: bool = False,
 ) -> Descent:
     if method == "mdl":
-        return mdl_stemma(collation, root, seed, dates, weights)
+        return mdl_stemma(collation, root, seed, dates, weights, quick=quick)
     return SOURCE_METHODS[method](collation, root, seed)
 
 

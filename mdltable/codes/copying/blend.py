@@ -12,12 +12,14 @@ import numpy as np
 from mdltable.arrays import Floats
 from mdltable.jit import kernel
 
-SHARES = np.array([0.5, 0.35, 0.65, 0.2, 0.8, 0.08, 0.92])
+# The second exemplar's share. A smaller one cannot be told from chance agreement.
+SHARES = np.array([0.5, 0.32, 0.68])
 # Draws in the whole text, or at every locus.
 DRAWS = np.array([math.inf, 3.0, 20.0])
 BLEND_NATS = math.log(len(SHARES) * len(DRAWS))
 # In nats: a locus that favours neither exemplar, and one that leaves no doubt.
 INDIFFERENT, CERTAIN = 0.2, 40.0
+BATCH = 32
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,15 +28,14 @@ class Blend:
 
     Attributes
     ----------
-    gain, lead
-        The log-likelihood of the blend, less that of the first exemplar alone, or of the better.
+    gain
+        The log-likelihood of the blend, less that of the first exemplar alone.
     expected, taken
         For each locus, the chance that it follows the second exemplar: given the other loci, and
         given them all.
     """
 
     gain: float
-    lead: float
     expected: Floats
     taken: Floats
 
@@ -51,12 +52,14 @@ def best_blend(advantage: Floats) -> Blend:
     expected = before * after[::-1] / share
     expected /= expected + (1 - before) * (1 - after[::-1]) / (1 - share)
     taken = expected * odds / (expected * odds + 1 - expected)
-    return Blend(gain, gain - max(advantage.sum(), 0.0), expected, taken)
+    return Blend(gain, expected, taken)
 
 
 def blend_gains(advantage: Floats) -> Floats:
-    """Nearly the gain of each of `DRAWS` × `SHARES`, from the loci that tell the exemplars apart."""
-    starts = np.flatnonzero((np.abs(advantage) > INDIFFERENT) | (np.arange(len(advantage)) % 32 == 0))
+    """Nearly the gain of each of `DRAWS` × `SHARES`, with indifferent loci taken in batches."""
+    telling = np.abs(advantage) > INDIFFERENT
+    telling[::BATCH] = True
+    starts = np.flatnonzero(telling)
     odds = np.exp(np.clip(np.add.reduceat(advantage, starts), -CERTAIN, CERTAIN))
     keeps = np.exp(-DRAWS[:, None] * np.diff(starts, prepend=-1) / len(advantage))
     scratch = np.empty(len(odds))

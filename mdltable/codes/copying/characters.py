@@ -1,291 +1,157 @@
-"""A collation as characters: the things that a scribe changes one at a time.
+"""The layers of a collation, laid out so that kernels run along contiguous memory.
 
-A locus gives up to three, for its letters, its case and its punctuation, so that a new comma
-does not hide an inherited error. Each omitted or added run of words gives one more.
+Every character has a *home* state: the reading that the tradition began with. It is the commonest
+state, unless the second is *disputed*. Then both are tried, and the vectors hold the character
+twice, the second time with those two states in each other's roles.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from enum import IntEnum
 
 import numpy as np
-import pandas as pd
 
-from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.copying.spelling import Kind, kinds_of_wording, split_reading
-from mdltable.table.collation import LACUNA, OMISSION, Collation
-from mdltable.table.gaps import runs
-from mdltable.tune import T
-
-UNKNOWN, AT_HOME = -1, -2
-ROW = np.dtype(
-    [
-        (name, np.int64)
-        for name in ("start", "length", "character", "home", "plain", "state", "group")
-    ]
+from mdltable.arrays import Floats, Ints, Records
+from mdltable.codes.copying.layers import (
+    N_GROUPS,
+    SUBSTANTIVE,
+    Layer,
+    Runs,
+    Words,
+    probe_layer,
+    run_layer,
 )
-# Readings that only one witness has share states, this many for each kind, and so do readings
-# past the commonest `MOST_STATES`.
-SHARED_STATES, MOST_STATES = T("xs", 4), 24
-N_PROBES = 128
-RIVAL_SHARE = T("rival", 0.04)
+from mdltable.codes.copying.spelling import Kind
+from mdltable.table.collation import Collation
 
-
-class Tier(IntEnum):
-    """The part of the text that a character describes."""
-
-    WORDING = 0
-    CASE = 1
-    PUNCTUATION = 2
-    OMISSIONS = 3
-    # Probes stand in for the chances that scribes had to make a new reading, and did not take.
-    SUBSTANTIVE_PROBES = 4
-    ACCIDENTAL_PROBES = 5
-
-
-# Each scribe has one pair of rates for substantive readings, and one for accidentals.
-RATE_GROUP = np.array(T("groups", [0, 1, 1, 0, 0, 1]))
-N_GROUPS = int(RATE_GROUP.max()) + 1
-
-
-@dataclass(frozen=True, eq=False)
-class Layer:
-    """The characters of one tier. State 0 is always the commonest: the home state.
-
-    Attributes
-    ----------
-    states
-        int8, witnesses × characters; `UNKNOWN` where a witness says nothing.
-    locus
-        Where each character starts.
-    kinds, privates
-        Characters × states: the `Kind` of each state, or -1 for none; and how many readings
-        that no two witnesses share the state stands for.
-    bits
-        The cost of telling apart readings that share a state.
-    """
-
-    states: Ints
-    locus: Ints
-    kinds: Ints
-    privates: Ints
-    bits: float = 0.0
-
-
-@dataclass(frozen=True, eq=False)
-class Runs:
-    """Runs of words that some witnesses omit, or add, against the majority."""
-
-    usually_empty: Bools
-    loci: list[Ints]
+# A row is one state of a stretch of characters. `character` is the first of them. `start`, `home`
+# and `plain` are places in a vector: its own, its home state's, and its state's first.
+ROW = np.dtype(
+    [(name, int) for name in ("start", "length", "character", "home", "plain", "state", "group")]
+)
+# The least that a disputed state has of the commonest one's witnesses.
+RIVAL_SHARE = 0.04
 
 
 @dataclass(frozen=True, eq=False)
 class Characters:
-    """All characters, laid out so that kernels run along contiguous memory.
+    """All the characters of a collation.
 
-    A vector over states begins with every character's home state, then has state 1 of those that
-    have one, and so on. Each of `rows` is one state of a stretch of characters.
+    A vector over states begins with every character's state 0, then has state 1 of those that have
+    one, and so on. These are the *plain* places. The disputed characters then follow once more.
 
     Attributes
     ----------
     states
         int8, witnesses × characters.
-    locus, tier, weight
+    locus, group, weight, disputed
         Of each character.
-    rows
-        Of each row: where it starts in a vector, its first character, its length, its rate
-        group and its state.
     place
-        Characters × states: the place in a vector, or -1.
+        Characters × states: the plain place, or -1.
     owner, kind, privates
-        Of each place in a vector; see `Layer`.
+        Of each plain place: its character, and see `Layer`.
+    role, plain
+        Of each place: the plain one whose role it plays, and the one with the same state.
     reading_place
-        Tiers × readings: the place of each of the collation's readings, or -1.
+        Layers × readings: the plain place of each of the collation's readings, or -1.
     runs, run_characters
         The runs, and the character of each.
     """
 
     states: Ints
     locus: Ints
-    tier: Ints
+    group: Ints
     weight: Floats
-    rows: Ints
+    disputed: Ints
+    rows: Records
     place: Ints
     owner: Ints
-    role: Ints
-    plain: Ints
     kind: Ints
     privates: Ints
+    role: Ints
+    plain: Ints
     reading_place: Ints
     runs: Runs
     run_characters: Ints
     shared_state_bits: float
 
-    @property
-    def group(self) -> Ints:
-        """The rate group of each character."""
-        return RATE_GROUP[self.tier]
 
-
-def characters_of(collation: Collation, weights: Floats | None = None) -> Characters:
+def characters_of(collation: Collation, weights: Floats) -> Characters:
     """Split a collation into characters, leaving out those on which all witnesses agree."""
-    codes = collation.codes
-    present = codes != LACUNA
-    reading = np.where(present, codes + collation.starts[:-1].astype(np.int32), -1)
-    counts = np.bincount(reading[present], minlength=len(collation.readings))
-    locus = np.repeat(np.arange(codes.shape[1]), np.diff(collation.starts))
-    word, words = pd.factorize(collation.readings)
-    parts = np.array([split_reading(text) for text in words], dtype=object)
-    written = (collation.readings != OMISSION) & (counts > 0)
+    words = Words(collation)
+    omissions, runs = run_layer(words.empty, words.present)
+    layers = [omissions, *words.layers()]
+    groups = np.unique(np.concatenate([[SUBSTANTIVE], *(layer.group for layer in layers)]))
+    layers += [probe_layer(words.present, group) for group in groups]
 
-    layers, lookups = [], []
-    for tier in Tier.WORDING, Tier.CASE, Tier.PUNCTUATION:
-        part, values = pd.factorize(parts[:, tier])
-        layer, character, state = _word_layer(
-            tier, reading, written, locus, counts, part[word], values
-        )
-        layers.append(layer)
-        lookups.append((character, state))
-    omissions, found = _run_layer(np.append(~written, False)[reading], present)
-    layers += [omissions, *[_probe_layer(present)] * 2]
-    return _lay_out(layers, lookups, found, np.ones(codes.shape[1]) if weights is None else weights)
-
-
-def _word_layer(
-    tier: Tier, reading: Ints, written: Bools, locus: Ints, counts: Ints, part: Ints, values: Ints
-) -> tuple[Layer, Ints, Ints]:
-    """A tier of the words, with the character and the state of each reading."""
-    form = np.full(len(locus), -1)
-    form[written], keys = pd.factorize(locus[written] * len(values) + part[written])
-    forms = pd.DataFrame({"locus": keys // len(values), "value": values[keys % len(values)]})
-    forms["count"] = np.bincount(form[written], counts[written], len(forms))
-    forms = forms.sort_values(["locus", "count"], ascending=[True, False], kind="stable")
-    rank = forms.groupby("locus").cumcount()
-    kind = np.full(len(forms), Kind.CASE if tier == Tier.CASE else Kind.PUNCTUATION)
-    if tier == Tier.WORDING:
-        value = forms["value"].to_numpy(dtype=object)
-        usual = value[np.arange(len(forms)) - rank]
-        kind[:] = Kind.SUBSTITUTION
-        kind[rank > 0] = kinds_of_wording(value[rank > 0], usual[rank > 0])
-    forms = forms.assign(rank=rank, kind=kind)[forms["locus"].duplicated(keep=False)]
-
-    rare = ((forms["count"] == 1) & (forms["rank"] > 0)) | (forms["rank"] >= MOST_STATES)
-    turn = forms[rare].groupby(["locus", "kind"]).cumcount() % SHARED_STATES
-    label = (MOST_STATES + forms["kind"] * SHARED_STATES + turn).where(rare, forms["rank"])
-    state = label.groupby(forms["locus"]).rank(method="dense").to_numpy(dtype=np.int64) - 1
-    character, loci = pd.factorize(forms["locus"].to_numpy())
-    shape = len(loci), state.max(initial=1) + 1
-    kinds, privates, holders = np.full(shape, -1), np.zeros(shape, int), np.zeros(shape)
-    kinds[character, state] = forms["kind"]
-    np.add.at(privates, (character, state), rare.to_numpy())
-    np.add.at(holders, (character, state), forms["count"].to_numpy())
-    bits = float(forms["count"] @ np.log2(holders[character, state] / forms["count"]))
-
-    lookup = np.full((2, len(keys) + 1), -1)
-    lookup[:, forms.index] = character, state
-    of_reading = lookup[:, form]
-    states = np.append(of_reading[1], UNKNOWN).astype(np.int8)[reading[:, loci]]
-    return Layer(states, loci, kinds, privates, bits), of_reading[0], of_reading[1]
-
-
-def _run_layer(empty: Bools, present: Bools) -> tuple[Layer, Runs]:
-    """One character for each distinct run (simple indel coding; Simmons and Ochoterena, 2000).
-
-    A witness says nothing of a run that lies inside a longer one of its own, or in a lacuna.
-    """
-    usually_empty = 2 * empty.sum(axis=0) > present.sum(axis=0)
-    columns, loci = [np.zeros((len(empty), 0), np.int8)], []
-    written = np.flatnonzero(~usually_empty)
-    added = present & ~empty & usually_empty
-    for places, departs in (written, empty[:, written]), (np.arange(empty.shape[1]), added):
-        witness, start, stop = runs(departs)
-        run, keys = pd.factorize(start * (len(places) + 1) + stop, sort=True)
-        start, stop = np.divmod(keys, len(places) + 1)
-        follows = np.zeros((len(empty), len(places) + 1), np.int32)
-        np.cumsum(present[:, places] & ~departs, axis=1, out=follows[:, 1:])
-        states = np.where(follows[:, stop] > follows[:, start], 0, UNKNOWN).astype(np.int8)
-        states[witness, run] = 1
-        columns.append(states)
-        loci += [places[first:last] for first, last in zip(start, stop, strict=True)]
-    states = np.hstack(columns)
-    privates = np.zeros((len(loci), 2), int)
-    privates[:, 1] = np.count_nonzero(states == 1, axis=0) == 1
-    starts = np.array([places[0] for places in loci], dtype=np.int64)
-    layer = Layer(states, starts, np.full((len(loci), 2), Kind.OMISSION), privates)
-    return layer, Runs(usually_empty, loci)
-
-
-def _probe_layer(present: Bools) -> Layer:
-    """Characters that never vary, spread along the text, of which each witness has its share."""
-    n_probes = min(N_PROBES, present.shape[1])
-    starts = np.arange(n_probes) * present.shape[1] // n_probes
-    shares = np.add.reduceat(present, starts, axis=1, dtype=float)
-    shares /= np.diff(starts, append=present.shape[1])
-    has = np.diff(np.round(np.cumsum(shares, axis=1)), axis=1, prepend=0) > 0
-    states = np.where(has, 0, UNKNOWN).astype(np.int8)
-    return Layer(states, starts, np.full((n_probes, 2), Kind.UNSEEN), np.zeros((n_probes, 2), int))
-
-
-def _lay_out(
-    layers: list[Layer], lookups: list[tuple[Ints, Ints]], found: Runs, weights: Floats
-) -> Characters:
-    """Sort the characters by rate group, and within it from most states to fewest."""
-    sizes = [len(layer.locus) for layer in layers]
-    offsets = np.cumsum([0, *sizes])
-    tier = np.repeat(np.arange(len(layers)), sizes)
-    width = max(layer.kinds.shape[1] for layer in layers)
-    kinds, privates = np.full((len(tier), width), -1), np.zeros((len(tier), width), int)
-    for layer, start, stop in zip(layers, offsets, offsets[1:], strict=False):
-        kinds[start:stop, : layer.kinds.shape[1]] = layer.kinds
-        privates[start:stop, : layer.kinds.shape[1]] = layer.privates
     states = np.hstack([layer.states for layer in layers])
+    locus, group = (np.hstack([getattr(x, name) for x in layers]) for name in ("locus", "group"))
+    kinds = _stacked([layer.kinds for layer in layers], -1)
+    privates = _stacked([layer.privates for layer in layers], 0)
     first, second = (np.count_nonzero(states == state, axis=0) for state in (0, 1))
-    sole_rival = np.count_nonzero(kinds >= 0, axis=1) == 2
-    disputed = (second > RIVAL_SHARE * first) & ((privates[:, 1] == 0) | (sole_rival & T("alld", False)))
-    disputed |= (kinds[:, 1] == Kind.UNSEEN) & T("pd", True)
-    block = 2 * RATE_GROUP[tier] + disputed
-    order = np.lexsort((-np.count_nonzero(kinds >= 0, axis=1), block))
-    renumbered = np.argsort(order)
-    kinds, privates, tier, block = kinds[order], privates[order], tier[order], block[order]
+    # Two witnesses have nothing but private readings, and neither has the better claim.
+    disputed = (second > RIVAL_SHARE * first) & ((privates[:, 1] == 0) | (first == 1))
+    disputed |= kinds[:, 1] == Kind.UNSEEN
 
-    state, owner = np.nonzero(kinds.T >= 0)
+    block = 2 * group + disputed
+    order = np.lexsort((-np.count_nonzero(kinds >= 0, axis=1), block))
+    state, owner = np.nonzero(kinds[order].T >= 0)
     place = np.full(kinds.shape, -1)
     place[owner, state] = np.arange(len(owner))
-    _, first, length = np.unique(
-        state * 2 * N_GROUPS + block[owner], return_index=True, return_counts=True
+    rows = _rows(state, owner, block[order], place)
+    renumbered = np.split(np.argsort(order), np.cumsum([len(layer.locus) for layer in layers]))
+    return Characters(
+        states=np.ascontiguousarray(states[:, order]),
+        locus=locus[order],
+        group=group[order],
+        weight=weights[locus[order]],
+        disputed=np.flatnonzero(disputed[order]),
+        rows=rows,
+        place=place,
+        owner=owner,
+        kind=kinds[order[owner], state],
+        privates=privates[order[owner], state],
+        role=np.append(np.arange(len(owner)), np.flatnonzero(disputed[order[owner]])),
+        plain=np.concatenate([row["plain"] + np.arange(row["length"]) for row in rows]),
+        reading_place=_reading_places(layers, renumbered, place),
+        runs=runs,
+        run_characters=renumbered[0],
+        shared_state_bits=sum(layer.bits for layer in layers),
     )
+
+
+def _stacked(tables: list[Ints], fill: int) -> Ints:
+    width = max(table.shape[1] for table in tables)
+    return np.vstack(
+        [
+            np.pad(table, ((0, 0), (0, width - table.shape[1])), constant_values=fill)
+            for table in tables
+        ]
+    )
+
+
+def _rows(state: Ints, owner: Ints, block: Ints, place: Ints) -> Records:
+    """A row for each state of each block: a rate group's undisputed characters, or its disputed."""
+    key = state * 2 * N_GROUPS + block[owner]
+    _, first, length = np.unique(key, return_index=True, return_counts=True)
     rows = np.zeros(len(first), ROW)
     rows["start"] = rows["plain"] = first
     rows["character"] = rows["home"] = owner[first]
     rows["length"], rows["state"], rows["group"] = length, state[first], block[owner[first]] // 2
+
     rivals = rows[block[rows["character"]] % 2 == 1]
     rivals["start"] = len(owner) + np.cumsum(rivals["length"]) - rivals["length"]
     homes = rivals[rivals["state"] == 0]
     rivals["home"] = homes["start"][np.searchsorted(homes["character"], rivals["character"])]
     rivals["state"] = np.where(rivals["state"] < 2, 1 - rivals["state"], rivals["state"])
     rivals["plain"] = place[rivals["character"], rivals["state"]]
-    role = np.concatenate([np.arange(len(owner)), np.flatnonzero(block[owner] % 2 == 1)])
-    rows = np.concatenate([rows, rivals])
+    return np.concatenate([rows, rivals])
 
-    reading_place = np.full((len(lookups), len(lookups[0][0])), -1)
-    for row, (character, own), offset in zip(reading_place, lookups, offsets, strict=False):
-        varies = character >= 0
-        row[varies] = place[renumbered[character[varies] + offset], own[varies]]
-    locus = np.concatenate([layer.locus for layer in layers])[order]
-    return Characters(
-        states=np.ascontiguousarray(states[:, order]),
-        locus=locus,
-        tier=tier,
-        weight=weights[locus],
-        rows=rows,
-        place=place,
-        owner=owner,
-        role=role,
-        plain=np.concatenate([np.arange(row["length"]) + row["plain"] for row in rows]),
-        kind=kinds[owner, state],
-        privates=privates[owner, state],
-        reading_place=reading_place,
-        runs=found,
-        run_characters=renumbered[offsets[Tier.OMISSIONS] : offsets[Tier.OMISSIONS + 1]],
-        shared_state_bits=sum(layer.bits for layer in layers),
-    )
+
+def _reading_places(layers: list[Layer], renumbered: Sequence[Ints], place: Ints) -> Ints:
+    places = []
+    for layer, characters in zip(layers, renumbered, strict=False):
+        if layer.of_reading is not None:
+            character, state = layer.of_reading
+            found = place[np.append(characters, 0)[character], state]
+            places.append(np.where(character >= 0, found, -1))
+    return np.array(places)

@@ -38,7 +38,7 @@ def renumbered(exemplars: Exemplars, order: list[int]) -> Exemplars:
 
 
 def genealogy_of(
-    exemplars: Exemplars, characters: Characters, n_loci: int, room: int = 0
+    exemplars: Exemplars, characters: Characters, n_loci: int, room: int = 1
 ) -> tuple[Genealogy, dict[int, list[int]]]:
     """The genealogy of an acyclic graph, with `room` for more nodes.
 
@@ -86,12 +86,8 @@ def exemplars_of(tree: Genealogy) -> Exemplars:
         parent = tree.parent[node]
         if parent == tree.home:
             continue
-        sources = (
-            [tree.parent[tap] for tap in tree.taps[parent]] if parent in tree.taps else [parent]
-        )
-        if len(sources) > 1 and tree.blends[parent].taken.mean() > 0.5:
-            sources.reverse()
-        sources = [number[source] for source in sources]
+        sources = tree.exemplars(parent) if parent in tree.taps else [parent]
+        sources = [number[source] for source in dict.fromkeys(sources)]
         for _ in range(tree.edges["generations"][node] - 1):
             exemplars.append(sources)
             sources = [len(exemplars) - 1]

@@ -1,16 +1,18 @@
 """Kernels that sum over the unknown texts of a tree (Felsenstein's pruning).
 
-A copy is made in two steps. With odds m·fragility[a], the scribe mends state a to the home state.
+A copy is made in two steps. With odds m·fragility[a], the scribe mends state a to its source.
 Then, with odds t·pull[b], the scribe writes state b. The rates t and m belong to the edge.
 
 Arguments that the kernels share:
 
 rows
     The layout of a vector over states; see `Characters`.
+links
+    The states whose source is not the home state. They arise from it with a pull of their own.
 table
-    float32, one line for each name below: the habits, then scratch space.
+    float32, one line for each name below: the traits, then scratch space.
 rates
-    An edge's t for each rate group, then its m for each.
+    An edge's t and m for each rate group.
 vectors
     Nodes × 3 × states: the likelihood of what lies below a node by its own state (`INSIDE`), the
     same by its parent's state (`UP`), and its posterior (`BELIEF`).
@@ -20,13 +22,16 @@ import math
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints, Records
-from mdltable.codes.copying.characters import AT_HOME, N_GROUPS, UNKNOWN
-from mdltable.codes.copying.rates import FIXED_EDGE
+from mdltable.arrays import Bools, Floats, Ints, Records
+from mdltable.codes.copying.layers import N_GROUPS, SUBSTANTIVE, UNKNOWN
+from mdltable.codes.copying.rates import CHANGE, FIXED_EDGE, MENDING
 from mdltable.jit import kernel
 
 INSIDE, UP, BELIEF = range(3)
-# The first three lines are by state, and the next two by character.
+# The state of the node that has every character's home state, whichever that is.
+AT_HOME = -2
+LINK = np.dtype([(name, np.uint32) for name in ("state", "source", "character")] + [("pull", "f4")])
+# The first two lines are by state, and the next two by character.
 PULL, FRAGILITY, TOTAL_PULL, WEIGHT, SUM, SOUND, SLIPPED, MENDED, CAVITY, N_LINES = range(10)
 
 ZERO, ONE = np.float32(0), np.float32(1)
@@ -75,7 +80,9 @@ def likeliest(vector: Floats, least: float, states: Ints, rows: Records, table: 
 
 
 @vectorised
-def absorb(x: Floats, message: Floats, undo: bool, rows: Records, table: Floats) -> float:
+def absorb(
+    x: Floats, message: Floats, undo: bool | np.bool_, rows: Records, table: Floats
+) -> float:
     """Multiply x by a message, or divide, and normalise. Returns the weighted log of the scale."""
     n_characters = 0
     for row in rows:
@@ -111,7 +118,7 @@ def absorb(x: Floats, message: Floats, undo: bool, rows: Records, table: Floats)
 
 
 @vectorised
-def _gather(inside: Floats, sources: Records, rows: Records, table: Floats) -> None:
+def _gather(inside: Floats, links: Records, rows: Records, table: Floats) -> None:
     """Put Σ pull·inside of each home into `SUM`, and the inside of each source into `SOUND`."""
     for row in rows:
         start, later = row["start"], row["start"] != row["home"]
@@ -120,16 +127,18 @@ def _gather(inside: Floats, sources: Records, rows: Records, table: Floats) -> N
         for i in range(row["length"]):
             pulled[i] = own[i] * pull[i] + (pulled[i] if later else ZERO)
             sound[i] = home[i]
-    for link in sources:
+    for link in links:
         table[SOUND, link["state"]] = inside[link["source"]]
 
 
 @vectorised
-def lift(inside: Floats, rates: Floats, up: Floats, sources: Records, rows: Records, table: Floats) -> None:
+def lift(
+    inside: Floats, rates: Floats, up: Floats, links: Records, rows: Records, table: Floats
+) -> None:
     """Carry a likelihood up an edge."""
-    _gather(inside, sources, rows, table)
+    _gather(inside, links, rows, table)
     for row in rows:
-        t, m = np.float32(rates[row["group"]]), np.float32(rates[N_GROUPS + row["group"]])
+        t, m = np.float32(rates[CHANGE, row["group"]]), np.float32(rates[MENDING, row["group"]])
         own, out, sound = inside[row["start"] :], up[row["start"] :], table[SOUND, row["start"] :]
         fragility, pull = table[FRAGILITY, row["start"] :], table[TOTAL_PULL, row["character"] :]
         pulled = table[SUM, row["home"] :]
@@ -137,17 +146,19 @@ def lift(inside: Floats, rates: Floats, up: Floats, sources: Records, rows: Reco
             odds = m * fragility[i]
             kept = own[i] + odds * sound[i] + (ONE + odds) * t * pulled[i]
             out[i] = kept / ((ONE + odds) * (ONE + t * pull[i])) + LEAK
-    for link in sources:
-        odds = rates[0] * link["pull"]
+    for link in links:
+        odds = rates[CHANGE, SUBSTANTIVE] * link["pull"]
         up[link["source"]] *= 1 / (1 + odds)
         up[link["source"]] += odds / (1 + odds) * inside[link["state"]]
 
 
 @vectorised
-def push(cavity: Floats, rates: Floats, down: Floats, sources: Records, rows: Records, table: Floats) -> None:
+def push(
+    cavity: Floats, rates: Floats, down: Floats, links: Records, rows: Records, table: Floats
+) -> None:
     """Carry a belief down an edge, up to a factor for each character."""
     for row in rows:
-        m, later = np.float32(rates[N_GROUPS + row["group"]]), row["start"] != row["home"]
+        m, later = np.float32(rates[MENDING, row["group"]]), row["start"] != row["home"]
         own, out = cavity[row["start"] :], down[row["start"] :]
         total, mended = table[SUM, row["home"] :], table[MENDED, row["start"] :]
         fragility = table[FRAGILITY, row["start"] :]
@@ -155,14 +166,18 @@ def push(cavity: Floats, rates: Floats, down: Floats, sources: Records, rows: Re
             out[i] = own[i] / (ONE + m * fragility[i])
             total[i] = own[i] + (total[i] if later else ZERO)
             mended[i] = m * fragility[i] * out[i]
-    for link in sources:
+    for link in links:
         down[link["source"]] += table[MENDED, link["state"]]
         table[MENDED, link["state"]] = ZERO
-        odds = rates[0] * link["pull"]
+        odds = rates[CHANGE, SUBSTANTIVE] * link["pull"]
         down[link["source"]] *= 1 / (1 + odds)
         down[link["state"]] += odds / (1 + odds) * cavity[link["source"]]
     for row in rows:
-        t, out, home = np.float32(rates[row["group"]]), down[row["start"] :], down[row["home"] :]
+        t, out, home = (
+            np.float32(rates[CHANGE, row["group"]]),
+            down[row["start"] :],
+            down[row["home"] :],
+        )
         total, mended = table[SUM, row["home"] :], table[MENDED, row["start"] :]
         pull = table[PULL, row["start"] :]
         for i in range(row["length"]):
@@ -172,32 +187,39 @@ def push(cavity: Floats, rates: Floats, down: Floats, sources: Records, rows: Re
 
 
 @vectorised
-def _tally(above: Floats, below: Floats, edge: Records, sources: Records, rows: Records, table: Floats) -> None:
+def _tally(
+    above: Floats, below: Floats, edge: Records, links: Records, rows: Records, table: Floats
+) -> None:
     """Sum the characters' gradients in ln t and ln m, from the parent's belief `above`.
 
     The rising ones are the count, and the falling ones the exposure, of a Poisson likelihood.
     """
     rates, counts, exposures = edge["rates"], edge["counts"], edge["exposures"]
-    _gather(below[INSIDE], sources, rows, table)
+    _gather(below[INSIDE], links, rows, table)
     for row in rows:
         start, first = row["start"], row["character"]
-        m, later = np.float32(rates[N_GROUPS + row["group"]]), start != first
+        m, later = np.float32(rates[MENDING, row["group"]]), start != first
         belief, up, own = above[start:], below[UP, start:], below[INSIDE, start:]
         pulled, sound = table[SUM, row["home"] :], table[SOUND, start:]
-        fragility, slipped, mended = table[FRAGILITY, start:], table[SLIPPED, first:], table[MENDED, first:]
+        fragility, slipped, mended = (
+            table[FRAGILITY, start:],
+            table[SLIPPED, first:],
+            table[MENDED, first:],
+        )
         for i in range(row["length"]):
             odds = m * fragility[i]
             share = belief[i] / (up[i] * (ONE + odds) ** 2)
             slipped[i] = share * (ONE + odds) ** 2 * pulled[i] + (slipped[i] if later else ZERO)
             mended[i] = share * odds * (sound[i] - own[i]) + (mended[i] if later else ZERO)
-    for link in sources:
+    for link in links:
         state, source = link["state"], link["source"]
         pulled_away = link["pull"] * (below[INSIDE, state] / below[UP, source] - 1)
         table[SLIPPED, link["character"]] += above[source] * pulled_away
-    for k in range(len(rates)):
-        counts[k] = exposures[k] = 0.0
+    for group in range(N_GROUPS):
+        for side in range(2):
+            counts[side, group] = exposures[side, group] = 0.0
     for row in rows:
-        first, slip, mend = row["character"], row["group"], N_GROUPS + row["group"]
+        first, slip, mend = row["character"], (CHANGE, row["group"]), (MENDING, row["group"])
         if row["start"] != first:
             break
         slipped, mended = table[SLIPPED, first:], table[MENDED, first:]
@@ -218,7 +240,9 @@ def _tally(above: Floats, below: Floats, edge: Records, sources: Records, rows: 
 
 
 @vectorised
-def rise(order: Ints, edges: Records, vectors: Floats, sources: Records, rows: Records, table: Floats) -> float:
+def rise(
+    order: Ints, edges: Records, vectors: Floats, links: Records, rows: Records, table: Floats
+) -> float:
     """Pass messages from the leaves up, and return the log-likelihood.
 
     `order` has parents first, and `INSIDE` starts as each node's own evidence.
@@ -228,14 +252,20 @@ def rise(order: Ints, edges: Records, vectors: Floats, sources: Records, rows: R
         node = order[place]
         parent = edges[node]["parent"]
         if parent >= 0:
-            lift(vectors[node, INSIDE], edges[node]["rates"], vectors[node, UP], sources, rows, table)
+            lift(vectors[node, INSIDE], edges[node]["rates"], vectors[node, UP], links, rows, table)
             total += absorb(vectors[parent, INSIDE], vectors[node, UP], np.False_, rows, table)
     return total
 
 
 @vectorised
 def descend(
-    order: Ints, wanted: Ints, edges: Records, vectors: Floats, sources: Records, rows: Records, table: Floats
+    order: Ints,
+    wanted: Bools,
+    edges: Records,
+    vectors: Floats,
+    links: Records,
+    rows: Records,
+    table: Floats,
 ) -> None:
     """Pass beliefs down, to the nodes that are `wanted`, and tally every edge on the way."""
     for node in order:
@@ -245,9 +275,9 @@ def descend(
             continue
         above = vectors[edge["parent"], BELIEF]
         if edge["generations"] != FIXED_EDGE:
-            _tally(above, own, edge, sources, rows, table)
+            _tally(above, own, edge, links, rows, table)
         if wanted[node]:
             copy(above, table[CAVITY])
             absorb(table[CAVITY], own[UP], np.True_, rows, table)
-            push(table[CAVITY], edge["rates"], own[BELIEF], sources, rows, table)
+            push(table[CAVITY], edge["rates"], own[BELIEF], links, rows, table)
             absorb(own[BELIEF], own[INSIDE], np.False_, rows, table)

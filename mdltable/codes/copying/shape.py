@@ -3,6 +3,9 @@
 import math
 from collections.abc import Iterable
 
+# The number of lost copies has a geometric code, in which each costs this much.
+LOST_NATS = 2.0
+
 
 def shape_nats(n_named: int, n_lost: int, n_children: Iterable[int]) -> float:
     """The cost of a rooted tree with named nodes, and unnamed ones that each have a child.
@@ -16,18 +19,15 @@ def shape_nats(n_named: int, n_lost: int, n_children: Iterable[int]) -> float:
 def size_nats(n_named: int, n_lost: int) -> float:
     """The cost of the number of lost nodes, and the log of the number of ordered trees."""
     n_nodes = n_named + n_lost
-    lost = math.log((n_nodes + 1) * n_nodes / n_named)  # these chances sum to 1 over n_lost
+    lost = LOST_NATS * n_lost - math.log(-math.expm1(-LOST_NATS))
     places = _log_choose(n_nodes, n_lost) + _log_choose(2 * n_nodes - 2 - n_lost, n_nodes - 1)
     return lost + places - math.log(n_nodes) + math.lgamma(n_named + 1)
 
 
 def orders_nats(n_children: int) -> float:
     """The log of the number of orders that a node's children can stand in."""
-    return math.lgamma(n_children + 1) * T("orders", 1.0)
+    return math.lgamma(n_children + 1)
 
 
 def _log_choose(n: int, k: int) -> float:
     return math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(max(n - k, 0) + 1)
-
-
-from mdltable.tune import T

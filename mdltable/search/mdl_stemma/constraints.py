@@ -21,7 +21,9 @@ class Constraints:
 
     def allow(self, tree: Genealogy) -> bool:
         """Whether the genealogy respects the root and the dates."""
-        return (self.root is None or tree.parent[self.root] == tree.home) and self.in_order(tree, {})
+        return (self.root is None or tree.parent[self.root] == tree.home) and self.in_order(
+            tree, {}
+        )
 
     def in_order(self, tree: Genealogy, move: Mapping[int, int]) -> bool:
         """Whether, after the move, no witness would descend from one that is surely younger."""

@@ -1,120 +1,125 @@
 """Giving copies a second exemplar, and taking it away, where that shortens the code."""
 
-from collections.abc import Iterator
-
-import numpy as np
-
-from mdltable.arrays import Ints
 from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.messages import BELIEF, UP
 from mdltable.parallel import progress
-from mdltable.search.mdl_stemma.climbing import sweep
-from mdltable.search.mdl_stemma.constraints import Constraints
-from mdltable.search.mdl_stemma.suspects import Suspect, can_blend, is_copy, suspects
-from mdltable.tune import T
+from mdltable.search.mdl_stemma.climbing import Climber
+from mdltable.search.mdl_stemma.suspects import Suspect, can_blend, suspects
 
-N_DONORS, LEAST_SHARED = T("donors", 3), T("shared", 5)
-# A second exemplar that falls short by fewer nats may still pay once its surroundings adapt; one
-# that is ahead by more needs no trial of its own.
-PROMISING, SURE = T("promising", 9.0), 25.0
+# Scribes agree in accidentals by habit. So the words alone must favour two exemplars over either
+# one by this many nats, whatever the whole code saves.
+LEAST_LEAD = 12.0
+# A suspect of more promise needs no trial of its own, if trials are scarce.
+SURE = 25.0
 MOST_ROUNDS = 3
 
 
-def contaminate(
-    tree: Genealogy, constraints: Constraints, rng: np.random.Generator, n_trials: int
-) -> Genealogy:
-    """Add the sure second exemplars together, then try up to `n_trials` doubtful ones singly."""
-    trials = _Trials(tree, constraints, rng)
-    tried = set()
+def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
+    """The genealogy with the second exemplars that pay. It comes and goes refreshed.
+
+    Each round tries up to `n_trials` suspects singly, after the sure ones together if they are
+    more than that.
+    """
+    best, tried = _Best(tree, climber), set[tuple[float, ...]]()
     for _ in range(MOST_ROUNDS):
-        before = trials.tree
-        found = suspects(trials.tree)
+        before, found = best.tree, suspects(best.tree)
         sure = [suspect for suspect in found if suspect.promise > SURE]
         batches = [sure] if len(sure) > n_trials else []
-        batches += [[suspect] for suspect in found if suspect[1:] not in tried]
-        for batch in progress(batches[: n_trials + 1], "contamination"):
+        batches += [[suspect] for suspect in found if suspect[1:] not in tried][:n_trials]
+        for batch in progress(batches, "contamination"):
             tried.update(suspect[1:] for suspect in batch)
-            trials.add(batch)
-        trials.tree.refresh()
-        if trials.tree is before:
+            best.try_blends(batch)
+        for blend in sorted(best.tree.taps.keys() - before.taps.keys())[:n_trials]:
+            best.try_turns(blend)
+        best.tree.refresh()
+        if best.tree is before:
             break
-        trials.tree.learn(free=True)
-        trials.measure()
-    weakest = sorted(trials.tree.taps, key=lambda blend: trials.tree.blends[blend].lead)
-    for blend in weakest[:n_trials]:
-        if (
-            blend in trials.tree.taps
-            and trials.tree.blends[blend].lead < trials.tree.blend_nats + SURE
-        ):
-            trials.remove(blend)
-    trials.tree.refresh()
-    return trials.tree
+        best.try_climb()
+    return best.tree
 
 
-class _Trials:
-    """The best genealogy so far. A change is tried on a fork, which then adapts around it."""
+class _Best:
+    """The best genealogy so far. A change is tried on a fork, which first adapts around it."""
 
-    def __init__(self, tree: Genealogy, constraints: Constraints, rng: np.random.Generator) -> None:
-        self.tree, self.constraints, self.rng = tree, constraints, rng
-        self.measure()
+    def __init__(self, tree: Genealogy, climber: Climber) -> None:
+        self.tree, self.climber = tree, climber
+        self.nats = tree.total_nats()
+        tree.refresh()
 
-    def measure(self) -> None:
-        self.nats = sum(self.tree.nats().values())
-        self.tree.refresh()
-
-    def add(self, batch: list[Suspect]) -> None:
-        tree, touched = self.tree, set()
-        for _, copy, *exemplars in batch:
-            if can_blend(tree, copy) and all(is_copy(tree, node) for node in exemplars):
+    def try_blends(self, batch: list[Suspect]) -> None:
+        tree, touched = self.tree, set[int]()
+        for _, copy, first, second in batch:
+            if can_blend(tree, copy) and tree.is_copy(first) and tree.is_copy(second):
                 changed = tree.fork()
-                around = _blend(changed, copy, *exemplars)
-                if around and self.constraints.allow(changed):
+                around = _blend(changed, copy, first, second)
+                if around and self.climber.constraints.allow(changed):
                     tree, touched = changed, touched | around
         if touched:
-            self._judge(tree, touched)
+            self._adapt(tree, touched)
+            self._judge(tree)
 
-    def remove(self, blend: int) -> None:
+    def try_turns(self, blend: int) -> None:
+        """Try each exemplar as the mixed one instead, with the blend's copy as its source."""
+        start = self.tree
+        if blend not in start.taps:
+            return
+        exemplars, (copy,) = start.exemplars(blend), start.children[blend]
+        for exemplar, other in exemplars, exemplars[::-1]:
+            tree = start.fork()
+            tree.attach(copy, other)
+            tree.drop_blend(blend)
+            if tree.is_copy(elder := tree.parent[exemplar]) and can_blend(tree, exemplar):
+                around = _blend(tree, exemplar, elder, copy)
+                if around and self.climber.constraints.allow(tree):
+                    tree.prune(exemplar)
+                    self._adapt(tree, around)
+                    self._judge(tree)
+
+    def try_climb(self) -> None:
         tree = self.tree.fork()
-        exemplars = [tree.parent[tap] for tap in tree.taps[blend]]
-        (copy,) = tree.children[blend]
-        tree.attach(copy, exemplars[int(tree.blends[blend].taken.mean() > 0.5)])
-        tree.drop_blend(blend)
-        touched = {copy, *exemplars}
-        for exemplar in exemplars:
-            tree.prune(exemplar)
-        self._judge(tree, touched)
+        self.climber.climb(tree)
+        self._judge(tree)
+        self.tree.refresh()
 
-    def _judge(self, tree: Genealogy, touched: set[int]) -> None:
+    def _adapt(self, tree: Genealogy, touched: set[int]) -> None:
         tree.refresh()
         tree.settle(free=True)
-        for _ in range(2):
-            touched = sweep(tree, touched, self.constraints, self.rng)
+        self.climber.sweep(tree, self.climber.sweep(tree, touched))
         tree.settle(free=True)
-        if (nats := sum(tree.nats().values())) < self.nats:
+
+    def _judge(self, tree: Genealogy) -> None:
+        while weak := [blend for blend in tree.taps if tree.mixtures[blend].lead < LEAST_LEAD]:
+            if len(weak) == len(tree.taps) - len(self.tree.taps):
+                return  # nothing new is left
+            self._adapt(tree, {node for blend in weak for node in _unblend(tree, blend)})
+        if (nats := tree.total_nats()) < self.nats:
             self.tree, self.nats = tree, nats
 
 
 def _blend(tree: Genealogy, copy: int, first: int, second: int) -> set[int]:
     """Give a copy two exemplars. Returns the nodes around the change, or none if it cannot be.
 
-    A copy that lies between its two exemplars looks like the ancestor of one. That branch is
-    handed to the other exemplar.
+    A copy that lies between its exemplars looks like the parent of one or both. Those move up.
     """
-    parent, branches = tree.parent[copy], []
-    for exemplar in first, second:
-        branches += [child for child in tree.children[copy] if exemplar in tree.below(child)]
-    if parent == tree.home and len(set(branches)) == 2:
-        tree.attach(branches[0], parent, 1)
-    for branch, other in zip(branches[::-1], (first, second), strict=False):
-        if tree.parent[branch] == copy:
-            tree.attach(branch, other if other not in tree.descendants(copy) else parent, 1)
-    if tree.descendants(copy) & {first, second} or not tree.children[copy] and copy > tree.home:
+    parent = tree.parent[copy]
+    heirs = [node for node in (first, second) if tree.parent[node] == copy]
+    if parent == tree.home and len(heirs) < 2:
         return set()
-    if parent == tree.home and len(set(branches)) < 2:
+    for heir, place in zip(heirs, [parent, first], strict=False):
+        tree.attach(heir, place, 1)
+    if tree.descendants(copy) & {first, second}:
         return set()
     blend = tree.add_blend(first, second)
     tree.attach(copy, blend, 1)
-    around = {copy, parent, first, second, *branches, *tree.children[parent], *tree.taps[blend]}
+    around = {copy, parent, first, second, *tree.children[parent], *tree.taps[blend]}
     tree.prune(parent)
-    tree.prune(copy)
     return around
+
+
+def _unblend(tree: Genealogy, blend: int) -> set[int]:
+    """Leave a blend's copy its main exemplar alone. Returns the nodes around the change."""
+    exemplars, (copy,) = tree.exemplars(blend), tree.children[blend]
+    tree.attach(copy, exemplars[0])
+    tree.drop_blend(blend)
+    for exemplar in exemplars:
+        tree.prune(exemplar)
+    return {copy, *exemplars}

@@ -1,20 +1,24 @@
 """The local changes worth pricing around one node."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 
 import numpy as np
 
 from mdltable.arrays import Ints
 from mdltable.codes.copying import messages
-from mdltable.codes.copying.genealogy import NO_NODE, Genealogy
+from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.messages import INSIDE
+from mdltable.codes.copying.pedigree import NO_NODE
 from mdltable.jit import kernel
 from mdltable.search.mdl_stemma.patch import NEW, Move
-from mdltable.tune import T
 
+# The chance at which a state counts as settled.
+SURE = 0.7
 BARRED = np.iinfo(np.int32).max
-N_EXEMPLARS, N_SIBLINGS = T("nex", 2), T("nsib", 3)
-SLACK, SLACK_SHARE = T("slack", 4), T("slacks", 0.25)
+# The places that are priced for a node: under this many others, and beside this many. None may
+# leave more unexplained than its present place does, but for some slack.
+N_EXEMPLARS, N_SIBLINGS = 2, 3
+SLACK, SLACK_SHARE = 4, 0.25
 
 
 def moves_around(tree: Genealogy, node: int) -> Iterator[Move]:
@@ -22,17 +26,19 @@ def moves_around(tree: Genealogy, node: int) -> Iterator[Move]:
     parent, children = tree.parent[node], tree.children[node]
     above, tap = tree.parent[parent], node in tree.blend_of
     if tree.is_lost(node) and above != NO_NODE:
-        yield dict.fromkeys(children, parent)
+        yield dict.fromkeys(children, parent)  # there was no such copy
     if node < tree.home and children:
+        # The witness is only a sibling of its copies.
         yield {NEW: parent, node: NEW, **dict.fromkeys(children, NEW)}
     if above == NO_NODE and not tap:
         return
     if above != NO_NODE and not tap:
-        yield {node: above, parent: node}
+        yield {node: above, parent: node}  # exemplar and copy change places
         if node < tree.home and len(tree.children[parent]) > 1:
+            # The witness takes over its siblings too.
             siblings = dict.fromkeys(tree.children[parent], node)
             yield {**siblings, node: above, parent: node}
-    if T("reroot", 2) and not tap and above != tree.home:
+    if above != tree.home:
         yield from rootings(tree, node)
     yield from _regrafts(tree, node)
 
@@ -42,16 +48,15 @@ def rootings(tree: Genealogy, node: int) -> Iterator[Move]:
     path = [node]
     while tree.parent[path[-1]] != NO_NODE:
         path.append(tree.parent[path[-1]])
-    if path.pop() == tree.home and len(path) > 1:
+    if path.pop() == tree.home and len(path) > 1 and node not in tree.blend_of:
         turned = dict(zip(path[1:], path, strict=False))
         yield {**turned, node: tree.home}
-        if T("reroot", 2) > 1:
-            yield {**turned, NEW: tree.home, node: NEW, path[1]: NEW}
+        yield {**turned, NEW: tree.home, node: NEW, path[1]: NEW}
 
 
 def possible_exemplars(tree: Genealogy, node: int) -> Ints:
     """The copies in the node's own family that do not descend from it."""
-    family = tree.parent.keys()
+    family: Set[int] = tree.parent.keys()
     if len(tree.children[tree.home]) > 1:
         family = next(kin for kin in map(tree.descendants, tree.children[tree.home]) if node in kin)
     barred = {tree.home, *tree.taps, *tree.blend_of, *tree.descendants(node)}
@@ -60,8 +65,8 @@ def possible_exemplars(tree: Genealogy, node: int) -> Ints:
 
 def sure_states(tree: Genealogy, node: int) -> Ints:
     """The node's states, where it and its descendants settle them without the rest."""
-    states = np.empty_like(tree.texts[node])
-    messages.likeliest(tree.vectors[node, INSIDE], 0.7, states, tree.rows, tree.table)
+    states: Ints = np.empty_like(tree.texts[node])
+    messages.likeliest(tree.vectors[node, INSIDE], SURE, states, tree.rows, tree.table)
     return states
 
 

@@ -1,17 +1,17 @@
 """The bits of a given stemma. Found stemmata and editors' own are priced by this one routine."""
 
 import math
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.copying import messages
-from mdltable.codes.copying.characters import UNKNOWN
 from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.graph import Exemplars, genealogy_of, oldest_first
 from mdltable.codes.copying.inventory import lacunae_bits, readings_bits
+from mdltable.codes.copying.layers import UNKNOWN
 from mdltable.codes.copying.reconstruction import likeliest_readings
 from mdltable.codes.copying.volumes import Volume
 from mdltable.parallel import progress
@@ -19,14 +19,13 @@ from mdltable.search.descent import NO_PARENT, Contamination, Descent
 from mdltable.search.forest import top_down
 from mdltable.search.parsimony import fewest_changes
 from mdltable.table.collation import LACUNA
-from mdltable.tune import T
 
-LEARNING_ROUNDS = T("rounds", 4)
+LEARNING_ROUNDS = 4
 BITS_PER_NAT = 1 / math.log(2)
 PART_NAMES = {
     "shape": "stemma",
     "contamination": "contamination",
-    "habits": "habits of readings",
+    "traits": "traits of readings",
     "rates": "rates of scribes (estimate)",
     "copying": "copying (estimate)",
 }
@@ -34,7 +33,7 @@ PART_NAMES = {
 
 @dataclass(frozen=True, eq=False)
 class Priced:
-    """A stemma with its rates and habits fitted to one volume, from a fixed start."""
+    """A stemma with its rates and traits fitted to one volume, from a fixed start."""
 
     exemplars: Exemplars
     tree: Genealogy
@@ -72,7 +71,7 @@ class Account:
         else:
             self.texts = np.empty((len(exemplars), codes.shape[1]), dtype=np.int16)
         self.bits = np.zeros(len(exemplars))
-        self.ledger: dict[str, float] = Counter()
+        self.ledger: dict[str, float] = defaultdict(float)
         self.taken: dict[tuple[int, int], Bools] = {
             (source, copy): np.zeros(codes.shape[1], dtype=bool)
             for copy, sources in enumerate(exemplars)
@@ -89,7 +88,9 @@ class Account:
             self.ledger[PART_NAMES[part]] = earlier + nats * BITS_PER_NAT
         nodes = list(priced.chains)
         copies = [chain[-1] for chain in priced.chains.values()]
-        self.texts[np.ix_(copies, volume.places)] = likeliest_readings(tree, collation, nodes)
+        self.texts[np.array(copies)[:, None], volume.places] = likeliest_readings(
+            tree, collation, nodes
+        )
         self.bits[copies] += _edge_nats(tree, nodes) * BITS_PER_NAT
         self.lost_bits, self.blend_bits = (
             nats * BITS_PER_NAT for nats in (tree.lost_nats, tree.blend_nats)
@@ -98,7 +99,7 @@ class Account:
         for node, chain in priced.chains.items():
             blend, left = tree.parent[node], np.ones(len(volume.places), dtype=bool)
             for source in self.exemplars[chain[0]][:0:-1]:
-                taken = left & (tree.blends[blend].taken > 0.5)
+                taken = left & tree.mixtures[blend].second
                 self.taken[source, chain[0]][volume.places] = taken
                 blend, left = tree.parent[tree.taps[blend][0]], left & ~taken
 
@@ -133,13 +134,12 @@ def account_of(exemplars: Exemplars, volumes: list[Volume]) -> Account:
 def _edge_nats(tree: Genealogy, nodes: list[int]) -> Floats:
     """What each node's rates cost, and its likeliest text given what is known of its parent."""
     told, nats = tree.told(), tree.edges["nats"][nodes]
-    evidence, up = np.empty((2, tree.vectors.shape[2]), dtype=np.float32)
+    evidence = np.empty_like(tree.vectors[0, 0])
     for place, node in enumerate(nodes):
         messages.observe(np.where(told[node], tree.texts[node], UNKNOWN), evidence, tree.rows)
-        messages.lift(evidence, tree.edges["rates"][node], up, tree.sources, tree.rows, tree.table)
-        above = tree.vectors[tree.parent[node], messages.BELIEF]
-        nats[place] -= messages.absorb(up, above, False, tree.rows, tree.table)
-    return np.maximum(nats, 0)
+        up = tree.lifted(evidence, tree.edges["rates"][node])
+        nats[place] -= tree.absorb(up, tree.vectors[tree.parent[node], messages.BELIEF])
+    return np.asarray(np.maximum(nats, 0))
 
 
 def _attested(codes: Ints, parents: Ints) -> Bools:

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.codes.copying import messages
-from mdltable.codes.copying.characters import UNKNOWN
 from mdltable.codes.copying.graph import Exemplars, canonical_order, renumbered
+from mdltable.codes.copying.layers import UNKNOWN
 from mdltable.codes.copying.volumes import volumes_of
 from mdltable.codes.difference import difference_code_lengths
 from mdltable.codes.hamming import hamming_counts
@@ -16,7 +16,7 @@ from mdltable.errors import InputError, listing
 from mdltable.parallel import progress
 from mdltable.search.descent import Descent
 from mdltable.search.mdl_stemma.pricing import BITS_PER_NAT, account_of, price
-from mdltable.search.mdl_stemma.search import spanning_exemplars
+from mdltable.search.mdl_stemma.search import as_exemplars, spanning_tree_parents
 from mdltable.table.collation import Collation
 from mdltable.table.edges import COPY
 
@@ -57,13 +57,16 @@ def scored(
 
 
 def copying_code_lengths(collation: Collation) -> Floats:
-    """Bits for witness i given witness j at [i, j], with habits learned on the spanning tree.
+    """Bits for witness i given witness j at [i, j], with traits learned on the spanning tree.
 
     Each pair takes the best of `PAIR_RATES`, and is scaled from the loci that both have to all.
     """
     order = np.argsort(collation.witnesses.to_numpy(dtype=object), kind="stable")
     collation, n = collation.take_witnesses(order), len(order)
-    exemplars, nats = spanning_exemplars(collation), np.zeros((len(PAIR_RATES), n, n), np.float32)
+    exemplars, nats = (
+        as_exemplars(spanning_tree_parents(collation)),
+        np.zeros((len(PAIR_RATES), n, n), np.float32),
+    )
     for volume in volumes_of(collation, None):
         tree = price(exemplars, volume).tree
         owner = volume.characters.owner
@@ -75,7 +78,9 @@ def copying_code_lengths(collation: Collation) -> Floats:
         for level in progress(range(len(PAIR_RATES)), "code lengths"):
             rates = tree.scribes.rates * PAIR_RATES[level]
             for witness in range(n):
-                messages.lift(evidence[witness], rates, up[witness], tree.sources, tree.rows, tree.table)
+                messages.lift(
+                    evidence[witness], rates, up[witness], tree.links, tree.rows, tree.table
+                )
             nats[level] -= np.log(up[:, : len(owner)]) @ exemplar.T
     overlaps = hamming_counts(collation.codes)[1]
     lengths = difference_code_lengths(collation)

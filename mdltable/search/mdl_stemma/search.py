@@ -2,25 +2,51 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.copying.genealogy import NO_NODE, Genealogy
+from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.graph import Exemplars, exemplars_of, genealogy_of
+from mdltable.codes.copying.pedigree import NO_NODE
 from mdltable.codes.copying.volumes import Volume, volumes_of
 from mdltable.codes.hamming import hamming_distances
 from mdltable.search.descent import NO_PARENT, Descent
 from mdltable.search.forest import centres, rerooted
-from mdltable.search.mdl_stemma.climbing import climb
+from mdltable.search.mdl_stemma.climbing import Climber
 from mdltable.search.mdl_stemma.constraints import Constraints, Dates
-from mdltable.search.mdl_stemma.contamination import contaminate
-from mdltable.search.mdl_stemma.moves import rootings
-from mdltable.search.mdl_stemma.patch import Patch
+from mdltable.search.mdl_stemma.contamination import contaminated
+from mdltable.search.mdl_stemma.moves import moves_around, rootings
 from mdltable.search.mdl_stemma.pricing import BITS_PER_NAT, Account, Priced, price
 from mdltable.search.spanning_tree import minimum_spanning_forest
 from mdltable.table.collation import Collation
-from mdltable.tune import T
+
+# A neighbour that trails by fewer nats may come out ahead once everything is refitted to it.
+CLOSE = 6.0
+# The nodes nearest the root that are tried in its place, for its margin.
+N_RIVAL_ROOTS = 60
+
+
+@dataclass(frozen=True)
+class Effort:
+    """How many climbs, trials of contamination in a round, and exact comparisons to make."""
+
+    climbs: int = 1
+    trials: int = 3
+    comparisons: int = 0
+
+    @classmethod
+    def affordable(cls, volume: Volume) -> "Effort":
+        """More for smaller collations, where it is cheap and each edge matters more."""
+        n_witnesses = len(volume.characters.states)
+        # A node costs as much in Python as 6,000 states do in the kernels.
+        work = n_witnesses * (len(volume.characters.role) + 6000)
+        return cls(
+            climbs=min(max(1_100_000 // work, 1), 6),
+            trials=min(max(4_000_000 // work, 3), 8),
+            comparisons=1500 // n_witnesses**2,
+        )
 
 
 def mdl_stemma(
@@ -29,61 +55,94 @@ def mdl_stemma(
     seed: int,
     dates: Dates | None = None,
     weights: Floats | None = None,
+    *,
+    quick: bool = False,
 ) -> Descent:
-    """The stemma with the shortest copying code that the search finds."""
+    """The stemma with the shortest copying code that the search finds.
+
+    The search sees the first volume only. `quick` is for replicates: one climb, and no margin.
+    """
     first, *others = volumes = volumes_of(collation, weights)
-    constraints, rng = Constraints(root, dates or {}), np.random.default_rng(seed)
-    priced = price(exemplars_of(search(first, constraints, rng)), first)
+    climber = Climber(Constraints(root, dates or {}), np.random.default_rng(seed))
+    priced = shortest(first, climber, Effort() if quick else Effort.affordable(first))
     account = Account(priced.exemplars, volumes)
     account.enter(priced, first)
-    margin = None if root is not None else _root_margin(priced.tree, constraints)
-    del priced
+    margin = None if quick else _root_margin(priced.tree, climber)
+    del priced  # its messages may take most of the memory
     for volume in others:
         account.enter(price(account.exemplars, volume), volume)
     return account.descent(margin)
 
 
-def spanning_exemplars(collation: Collation, *roots: int) -> Exemplars:
-    """The minimum spanning forest, hung from `roots` and otherwise from its centres."""
+def spanning_tree_parents(collation: Collation) -> Ints:
+    """The minimum spanning forest, hung from its centres."""
     parents = minimum_spanning_forest(hamming_distances(collation))
-    parents = rerooted(parents, *centres(parents), *roots)
+    return rerooted(parents, *centres(parents))
+
+
+def as_exemplars(parents: Ints) -> Exemplars:
+    """A forest as a graph of copies."""
     return [[] if parent == NO_PARENT else [parent] for parent in parents.tolist()]
 
 
-def search(volume: Volume, constraints: Constraints, rng: np.random.Generator) -> Genealogy:
-    spanning = minimum_spanning_forest(hamming_distances(volume.whole))
-    best = None
-    for k in range(T("starts", 1)):
-        roots = centres(spanning) + ([int(rng.integers(len(spanning)))] if k else [])
-        roots += [] if constraints.root is None else [constraints.root]
-        parents = rerooted(spanning, *roots).tolist()
-        exemplars = [[] if parent == NO_PARENT else [parent] for parent in parents]
-        tree, _ = genealogy_of(
-            exemplars, volume.characters, len(volume.places), 4 * len(parents) + 8
-        )
-        constraints.put_in_order(tree)
-        tree.refresh()
-        tree.settle(free=False)
-        if k % 2:
-            tree.learn(free=True)
-        climb(tree, constraints, rng)
-        nats = sum(tree.nats().values())
-        if best is None or nats < best[0]:
-            best = nats, tree
-    tree = best[1]
-    if T("cont", 1):
-        tree = contaminate(tree, constraints, rng, T("trials", 8))
-        if tree.taps:
-            climb(tree, constraints, rng)
+def shortest(volume: Volume, climber: Climber, effort: Effort) -> Priced:
+    """Search one volume."""
+    spanning = spanning_tree_parents(volume.whole)
+    tree = min(
+        (_climbed(volume, spanning, climber, attempt) for attempt in range(effort.climbs)),
+        key=Genealogy.total_nats,
+    )
+    exemplars = exemplars_of(contaminated(tree, climber, effort.trials))
+    del tree
+    best, seen = price(exemplars, volume), [exemplars]
+    while len(seen) <= effort.comparisons:
+        for rival in _neighbours(best.tree, climber):
+            if rival not in seen and len(seen) <= effort.comparisons:
+                seen.append(rival)
+                if (priced := price(rival, volume)).nats < best.nats:
+                    best = priced
+                    break
+        else:
+            break
+    return best
+
+
+def _climbed(volume: Volume, spanning: Ints, climber: Climber, attempt: int) -> Genealogy:
+    """One climb. Later ones start from a random root, and by turns from learned traits."""
+    roots = [int(climber.rng.integers(len(spanning)))] if attempt else []
+    roots += [] if climber.constraints.root is None else [climber.constraints.root]
+    exemplars = as_exemplars(rerooted(spanning, *roots))
+    tree, _ = genealogy_of(exemplars, volume.characters, len(volume.places), 4 * len(spanning) + 8)
+    climber.constraints.put_in_order(tree)
+    tree.refresh()
+    tree.settle(free=False)
+    if attempt % 2:
+        tree.learn(free=True)
+    climber.climb(tree)
     return tree
 
 
-def _root_margin(tree: Genealogy, constraints: Constraints) -> float | None:
-    """The bits by which the root beats the best other one near it, with the rest left as it is."""
+def _neighbours(tree: Genealogy, climber: Climber) -> Iterator[Exemplars]:
+    """The stemmata one move or one generation away that come close, the closest first."""
+    prior, close = tree.prior(), []
+    nodes = [node for node, parent in tree.parent.items() if parent != NO_NODE]
+    for node in nodes:
+        for patch in climber.patches(tree, moves_around(tree, node)):
+            if patch.fit(prior, -CLOSE) > -CLOSE and climber.constraints.in_order(tree, patch.move):
+                close.append((patch.gain, fork := tree.fork()))
+                patch.rewire(fork)
+        generations = int(tree.edges["generations"][node])
+        for change in (-1, 1)[generations < 2 :] if generations > 0 else ():
+            close.append((-CLOSE / 2 * (change > 0), fork := tree.fork()))
+            fork.edges["generations"][node] += change
+    return (exemplars_of(fork) for _, fork in sorted(close, key=lambda pair: -pair[0]))
+
+
+def _root_margin(tree: Genealogy, climber: Climber) -> float | None:
+    """The bits by which the root beats the best other that is allowed, with the rest as it is."""
     prior, best = tree.prior(), -math.inf
-    for node in tree.below(tree.home)[1:60]:
-        for move in rootings(tree, node) if node not in tree.blend_of else ():
-            patch = Patch(tree, move)
-            if patch.move and constraints.in_order(tree, patch.move):
+    for node in tree.below(tree.home)[1:N_RIVAL_ROOTS]:
+        for patch in climber.patches(tree, rootings(tree, node)):
+            if climber.constraints.in_order(tree, patch.move):
                 best = max(best, patch.fit(prior, best))
     return max(-best, 0.0) * BITS_PER_NAT if best > -math.inf else None

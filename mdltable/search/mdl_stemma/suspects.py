@@ -8,21 +8,22 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.copying import messages
 from mdltable.codes.copying.blend import blend_gains
-from mdltable.codes.copying.genealogy import NO_NODE, Genealogy
+from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
+from mdltable.codes.copying.pedigree import NO_NODE
+from mdltable.codes.copying.rates import MENDING
 from mdltable.parallel import progress
 from mdltable.search.mdl_stemma.moves import mismatches, possible_exemplars, sure_states
-from mdltable.tune import T
 
 # The nodes among which exemplars are sought, and the pairs of them that are priced.
-N_NEAR, N_PAIRS = T("near", 8), T("pairs", 2)
+N_NEAR, N_PAIRS = 8, 2
 N_SECTIONS = 8
 # Roughly, the nats of a reading that neither exemplar has.
 UNEXPLAINED = 4.0
 # Each exemplar must explain this many readings that the other does not.
-LEAST_EXPLAINED = T("least", 3)
+LEAST_EXPLAINED = 3
 # A pair that falls short by fewer nats may still pay, once its surroundings have adapted.
-PROMISING = T("promising", 10.0)
+PROMISING = 10.0
 
 
 class Suspect(NamedTuple):
@@ -34,15 +35,10 @@ class Suspect(NamedTuple):
     second: int
 
 
-def is_copy(tree: Genealogy, node: int) -> bool:
-    """Whether the node is a witness or a lost copy of this genealogy."""
-    return node in tree.parent and (node < tree.home or tree.is_lost(node))
-
-
 def can_blend(tree: Genealogy, node: int) -> bool:
     """Whether the node is a copy with one exemplar, and there is room for another blend."""
     room = 2 * len(tree.taps) < tree.home
-    return room and is_copy(tree, node) and tree.parent[node] not in tree.taps
+    return room and tree.is_copy(node) and tree.parent[node] not in tree.taps
 
 
 def suspects(tree: Genealogy) -> list[Suspect]:
@@ -58,26 +54,34 @@ def _pairs(tree: Genealogy, copy: int) -> Iterator[Suspect]:
     """Likely pairs of exemplars, with what each gains over the copy's present place."""
     parent, own = tree.parent[copy], sure_states(tree, copy)
     elders = _nearest(tree, own, parent, possible_exemplars(tree, copy))
-    heirs = [child for child in tree.children[copy] if copy < tree.home and is_copy(tree, child)]
+    heirs = [child for child in tree.children[copy] if copy < tree.home and tree.is_copy(child)]
     near = np.append(elders, _nearest(tree, own, parent, np.array(heirs, dtype=np.int64)))
     if len(near) < 2:
         return
     nats, others = _pair_nats(tree, own, near), _Others(tree, copy)
+
+    def likeliest(allowed: Bools, count: int) -> list[list[int]]:
+        ranked = np.where(allowed, nats, np.inf).ravel()
+        best = np.argsort(ranked, kind="stable")[:count]
+        return list(
+            near[np.column_stack(np.divmod(best[ranked[best] < np.inf], len(near)))].tolist()
+        )
+
     # A lost parent has been shaped to fit the copy, and an heir has its errors, so pairs with
     # either are ranked apart from the rest.
-    with_parent, with_heir = (
-        member[:, None] | member for member in (near == parent, np.isin(near, heirs))
-    )
-    pairs = _least(nats, with_parent & ~with_heir, 1) + _least(nats, ~with_parent & ~with_heir, N_PAIRS)
-    for first, second in near[np.array(pairs, dtype=int)].reshape(-1, 2).tolist():
-        gains = blend_gains(others.fit(second) - others.fit(first))
-        present = others.fit(parent).sum()
-        yield Suspect(others.fit(first).sum() + gains.max() - present, copy, first, second)
-    for first, second in near[np.array(_least(nats, with_heir, 1), dtype=int)].reshape(-1, 2).tolist():
-        # A place on the path between two nodes explains a mixture of them, but not stretches.
-        advantage = others.fit(second) - others.fit(first)
+    with_parent, with_heir = (one[:, None] | one for one in (near == parent, np.isin(near, heirs)))
+    plain = likeliest(with_parent & ~with_heir, 1) + likeliest(~with_parent & ~with_heir, N_PAIRS)
+    for first, second in plain:
+        gain = blend_gains(others.fit(second) - others.fit(first)).max()
+        yield Suspect(gain + np.sum(others.fit(first) - others.fit(parent)), copy, first, second)
+    for first, second in likeliest(with_heir, 1):
+        # A place on the path between two nodes explains a mixture of them, but not stretches,
+        # nor why the heir seems to mend so much.
+        advantage, edge = others.fit(second) - others.fit(first), tree.edges[second]
         gains = blend_gains(advantage)
-        yield Suspect(gains.max() - max(gains[0].max(), advantage.sum(), 0), copy, first, second)
+        stretches = gains.max() - max(gains[0].max(), advantage.sum(), 0)
+        mends = np.sum(edge["counts"][MENDING] - edge["exposures"][MENDING])
+        yield Suspect(stretches + max(mends, 0), copy, first, second)
 
 
 def _nearest(tree: Genealogy, own: Ints, parent: int, nodes: Ints) -> Ints:
@@ -104,26 +108,21 @@ def _pair_nats(tree: Genealogy, own: Ints, near: Ints) -> Floats:
     return np.where(np.triu(np.minimum(only, only.T) >= LEAST_EXPLAINED), nats, np.inf)
 
 
-def _least(nats: Floats, allowed: Bools, count: int) -> list[tuple[int, int]]:
-    ranked = np.where(allowed, nats, np.inf).ravel()
-    best = np.argsort(ranked, kind="stable")[:count].tolist()
-    return [divmod(pair, len(nats)) for pair in best if ranked[pair] < np.inf]
-
-
 class _Others:
     """What would be believed of other nodes if one copy and its descendants were unknown."""
 
     def __init__(self, tree: Genealogy, copy: int) -> None:
         self.tree, self.copy, self.fits = tree, copy, dict[int, Floats]()
-        self.up = tree.vectors[copy, UP].copy()
+        vectors, node = tree.vectors, copy
+        self.up = change = vectors[copy, UP]
         if tree.parent[copy] == tree.home:
-            self._lift(tree.vectors[copy, INSIDE], tree.scribes.rates, self.up)
+            self.up = tree.lifted(vectors[copy, INSIDE], tree.scribes.rates)
         self.beliefs: dict[int, Floats] = {}
-        node, change = copy, tree.vectors[copy, UP].copy()
         while (node := tree.parent[node]) != NO_NODE:
-            inside, self.beliefs[node] = (self._times(tree.vectors[node, line], change, undo=True) for line in (INSIDE, BELIEF))
-            self._lift(inside, tree.edges["rates"][node], change)
-            change = tree.vectors[node, UP] / change if tree.parent[node] != NO_NODE else change
+            self.beliefs[node] = self._without(vectors[node, BELIEF], change)
+            if tree.parent[node] != NO_NODE:
+                inside = self._without(vectors[node, INSIDE], change)
+                change = vectors[node, UP] / tree.lifted(inside, tree.edges["rates"][node])
 
     def fit(self, node: int) -> Floats:
         """The log-likelihood of the copy at each locus, with this node as its exemplar."""
@@ -135,19 +134,17 @@ class _Others:
         tree, path = self.tree, [node]
         while path[-1] not in self.beliefs:
             if path[-1] == self.copy or tree.parent[path[-1]] == NO_NODE:
-                return tree.vectors[node, BELIEF]
+                return np.asarray(tree.vectors[node, BELIEF])
             path.append(tree.parent[path[-1]])
         for child in path[-2::-1]:
-            cavity = self._times(self.beliefs[tree.parent[child]], tree.vectors[child, UP], undo=True)
-            down = np.empty_like(cavity)
-            messages.push(cavity, tree.edges["rates"][child], down, tree.sources, tree.rows, tree.table)
-            self.beliefs[child] = self._times(down, tree.vectors[child, INSIDE], undo=False)
+            cavity = self._without(self.beliefs[tree.parent[child]], tree.vectors[child, UP])
+            belief = self.beliefs[child] = np.empty_like(cavity)
+            rates = tree.edges["rates"][child]
+            messages.push(cavity, rates, belief, tree.links, tree.rows, tree.table)
+            tree.absorb(belief, tree.vectors[child, INSIDE])
         return self.beliefs[node]
 
-    def _times(self, vector: Floats, message: Floats, *, undo: bool) -> Floats:
-        product = vector.copy()
-        messages.absorb(product, message, undo, self.tree.rows, self.tree.table)
-        return product
-
-    def _lift(self, inside: Floats, rates: Floats, up: Floats) -> None:
-        messages.lift(inside, rates, up, self.tree.sources, self.tree.rows, self.tree.table)
+    def _without(self, vector: Floats, message: Floats) -> Floats:
+        rest = vector.copy()
+        self.tree.absorb(rest, message, undo=True)
+        return rest

@@ -20,7 +20,7 @@ _ROWS_PER_COLUMN = 2
 # An axis stands clear of the next if it is this much wider.
 _CLEAR_RATIO = 2.5
 # Past `max_dim`, none may be more than this much wider.
-_RESIDUAL_RATIO = 1.5
+_RESIDUAL_RATIO = 1.3
 _BALL_RATIO = 2.0
 # Sets the estimate of a number's bits to about what `tables` spends on it.
 _NUMBER_SCALE = 40

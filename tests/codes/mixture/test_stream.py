@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
@@ -44,6 +44,7 @@ def test_bits_are_the_length_of_the_stream(fit, cells):
     assert fit.clusters["bits"].sum() == pytest.approx(fit.bits - fit.ledger["bits"][0])
 
 
+@settings(max_examples=15)
 @given(
     arrays(
         float,

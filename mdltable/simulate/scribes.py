@@ -35,7 +35,7 @@ class Copy:
     glaring: Floats
 
     def blend(self, other: "Copy", taken: Bools) -> "Copy":
-        """This text, but with `other` at the loci `taken`."""
+        """The same text, but with `other` at the loci `taken`."""
         return Copy(
             np.where(taken, other.words, self.words),
             np.where(taken, other.sound, self.sound),

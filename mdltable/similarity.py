@@ -16,7 +16,7 @@ def sign_similarity(
     true_edges: Stemma | pd.DataFrame,
     witnesses: Iterable[object] | None = None,
 ) -> float:
-    """Average sign similarity: do two stemmata agree on which of B and C is nearer to A?
+    """Average sign similarity: how often two stemmata agree on which of B and C is nearer to A.
 
     Distance is the number of edges between two witnesses, whatever their direction or kind, so
     lost nodes count. A triple scores 1 for agreement, ½ if only one stemma has a tie, and else 0.

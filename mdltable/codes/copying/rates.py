@@ -30,11 +30,11 @@ ROOT_EDGE, FIXED_EDGE = 0, -1
 MOST_GENERATIONS = 8
 _ACCIDENTAL = np.arange(N_GROUPS) != SUBSTANTIVE
 
-# Before the data speak, scribes differ by 45%. That belief has the weight of some edges: very many for
-# substantive mending, lest one edge undo all its exemplar's errors for nothing.
-USUAL_VARIANCE = 0.45**2
+# Before the data speak, scribes differ by 40%. That belief has the weight of some edges: very
+# many for substantive mending, lest one edge undo all its exemplar's errors for nothing.
+USUAL_VARIANCE = 0.4**2
 USUAL_WEIGHT = np.full((2, N_GROUPS), 3.0)
-USUAL_WEIGHT[:, SUBSTANTIVE] = 8, 1000
+USUAL_WEIGHT[:, SUBSTANTIVE] = 16, 1000
 # A root is sent as a copy of the home states, with fewer changes than most, but perhaps many.
 ROOT_RATE, ROOT_VARIANCE = 0.4, 1.0
 # What each further generation adds to an edge's changes, of which it mends some, and to its odds

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 
 # The number of lost copies has a geometric code, in which each costs this much.
-LOST_NATS = 2.0
+LOST_NATS = 1.5
 
 
 def shape_nats(n_named: int, n_lost: int, n_children: Iterable[int]) -> float:

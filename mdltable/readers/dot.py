@@ -1,7 +1,8 @@
 """A stemma in DOT, as Stemmaweb and OpenStemmata write it.
 
-pydot's parser takes time exponential in the depth of subgraphs and reports faults by printing
-them, so the grammar, which is small, is read here.
+The grammar is small, and is read here and not by pydot. pydot 4.0 refuses `A -> B, C`, which
+Graphviz accepts; prints a fault and returns None; is about 70 times as slow on 1,000 edges; and
+takes twice as long for each further level of subgraphs, so a short file can stall it.
 """
 
 import html

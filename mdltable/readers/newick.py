@@ -8,7 +8,7 @@ from itertools import count
 
 from mdltable.errors import InputError, listing
 from mdltable.readers.file import File
-from mdltable.readers.tokens import Edge, Token, Tokens, token_of
+from mdltable.readers.tokens import Edge, Token, Tokens, token_of, unquoted
 from mdltable.table.edges import CONTAMINATION, COPY
 
 _START = re.compile(r"(?:\s|\[[^\]]*+\])*+\(")
@@ -37,11 +37,6 @@ def is_newick(file: File) -> bool:
     """Whether the text is a tree in brackets."""
     named = file.name.lower().endswith((".nwk", ".newick", ".enewick", ".tre", ".tree"))
     return bool(_START.match(file.text)) and (named or file.text.rstrip().endswith((";", ")")))
-
-
-def is_nexus(file: File) -> bool:
-    """Whether the text starts as NEXUS does."""
-    return file.text.lstrip()[:6].upper() == "#NEXUS"
 
 
 def read_newick(file: File) -> list[Edge]:
@@ -90,7 +85,7 @@ def _tokens(text: str, marks: str) -> Iterator[Token]:
     """Underscores stay as they are, since sigla have them more often than spaces."""
     for match in re.finditer(_TOKEN.format(marks), text, re.X | re.S):
         if match["quoted"]:
-            yield token_of(match, match[0][1:-1].replace(2 * match[0][0], match[0][0]))
+            yield token_of(match, unquoted(match[0]))
         elif match.lastgroup:
             yield token_of(match)
 

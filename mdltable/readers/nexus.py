@@ -25,12 +25,18 @@ from mdltable.readers.sequences import (
     special_symbols,
     symbol_matrix,
 )
+from mdltable.readers.tokens import unquoted
 
 _QUOTED = r"'(?:[^']|'')*+'"
 _COMMENT = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
 _COMMAND = re.compile(rf"(?:\s|{_COMMENT})*+(\w*)((?:[^;'\[]++|{_QUOTED}|{_COMMENT})*+);")
 _PIECE = re.compile(rf"{_QUOTED}|{_COMMENT}|[({{][^)}}]*+[)}}]|\n|[^\s'\[({{]+")
 _KINDS = {"DNA": "dna", "RNA": "dna", "NUCLEOTIDE": "dna", "PROTEIN": "protein"}
+
+
+def is_nexus(file: File) -> bool:
+    """Whether the text starts as NEXUS does."""
+    return bool(re.match(r"\s*#NEXUS", file.text, re.IGNORECASE))
 
 
 def read_nexus(file: File) -> Alignment:
@@ -127,7 +133,7 @@ def _pieces(matrix: str) -> Iterator[str]:
 
 
 def _name(word: str) -> str:
-    return tidy(word[1:-1].replace("''", "'") if word.startswith("'") else word)
+    return tidy(unquoted(word) if word.startswith("'") else word)
 
 
 def _rows(matrix: str, form: Any, n_rows: int | None, length: int) -> list[tuple[str, str]]:

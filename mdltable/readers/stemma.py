@@ -13,7 +13,8 @@ from mdltable.readers.arrow import is_arrow, read_table
 from mdltable.readers.dot import is_dot, read_dot
 from mdltable.readers.file import File
 from mdltable.readers.grid import read_grid
-from mdltable.readers.newick import is_newick, is_nexus, read_newick, read_nexus_tree
+from mdltable.readers.newick import is_newick, read_newick, read_nexus_tree
+from mdltable.readers.nexus import is_nexus
 from mdltable.readers.tokens import Edge
 from mdltable.readers.workbook import is_workbook
 from mdltable.table.edges import CONTAMINATION, COPY, checked_edges

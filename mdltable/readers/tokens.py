@@ -1,4 +1,4 @@
-"""A cursor over the words and marks of a file, for the small grammars of DOT and Newick."""
+"""The words and marks of a file, for the small grammars of DOT, Newick and NEXUS."""
 
 import re
 from collections.abc import Iterable
@@ -76,3 +76,8 @@ def token_of(match: re.Match[str], text: str | None = None) -> Token:
     """The token that a match stands for, by the name of its group: bare, quoted or mark."""
     kind = match[0] if match.lastgroup == "mark" else str(match.lastgroup)
     return Token(kind, match[0] if text is None else text, match.start())
+
+
+def unquoted(word: str) -> str:
+    """A quoted word of Newick or NEXUS, within which its own quotation mark is doubled."""
+    return word[1:-1].replace(2 * word[0], word[0])

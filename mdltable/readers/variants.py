@@ -16,7 +16,7 @@ from mdltable.readers.arrow import is_arrow
 from mdltable.readers.collatex import read_alignment_table, read_json
 from mdltable.readers.file import File, log, reporting
 from mdltable.readers.layers import RULES, tie_layers
-from mdltable.readers.nexus import read_nexus
+from mdltable.readers.nexus import is_nexus, read_nexus
 from mdltable.readers.sequences import PHYLIP_HEADER, read_fasta, read_phylip
 from mdltable.readers.tabular import Layout, read_columnar, read_spreadsheet
 from mdltable.readers.tei import read_tei
@@ -112,9 +112,9 @@ def _read(file: File, layout: Layout, uncited: str) -> Alignment:
         return read_columnar(file, layout)
     if is_workbook(file):
         return read_spreadsheet(file, layout)
-    start = file.text[:_START].lstrip()
-    if start[:6].upper() == "#NEXUS":
+    if is_nexus(file):
         return read_nexus(file)
+    start = file.text[:_START].lstrip()
     if re.match(r"<([?!]|[\w:.-]+(\s|>(?![,;]|\t[^\t<])))", start):
         root = parse_xml(file)
         if root.tag == "alignment":

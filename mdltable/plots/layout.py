@@ -7,6 +7,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.results.stemma import Stemma
+from mdltable.search.descent import NO_PARENT
+from mdltable.search.forest import children_of, lineage
 from mdltable.table.edges import CONTAMINATION, COPY
 
 # Cousins stand this much further apart than siblings, in widths of the narrowest node.
@@ -58,15 +60,11 @@ def edge_ends(stemma: Stemma, kind: str) -> Ints:
 
 
 def families(stemma: Stemma) -> tuple[list[int], list[list[int]]]:
-    """Each node's parent and children. One more node, the last, stands above the roots."""
-    top = len(stemma.nodes)
-    parents = [top] * top
+    """Each node's parent and children. One more node, `NO_PARENT`, stands above the roots."""
+    parents = [NO_PARENT] * len(stemma.nodes)
     for parent, child in edge_ends(stemma, COPY).tolist():
         parents[child] = parent
-    children: list[list[int]] = [[] for _ in range(top + 1)]
-    for child, parent in enumerate(parents):
-        children[parent].append(child)
-    return parents, children
+    return parents, children_of(parents)
 
 
 def _walk(children: list[list[int]]) -> list[int]:
@@ -81,7 +79,7 @@ def _face_contamination(parents: list[int], children: list[list[int]], pairs: In
     """From the top down, move each branch to the side on which its partners lie."""
     partners: list[list[int]] = [[] for _ in children]
     for pair in pairs.tolist():
-        lines = [_lineage(parents, node) for node in pair]
+        lines = [[*lineage(parents, node), NO_PARENT] for node in pair]
         for own, other in (lines, lines[::-1]):
             for node in set(own) - set(other):
                 if parents[node] not in other:
@@ -90,13 +88,6 @@ def _face_contamination(parents: list[int], children: list[list[int]], pairs: In
         if any(partners[child] for child in children[node]):
             turn = np.argsort(_walk(children))
             children[node].sort(key=lambda child: np.sign(turn[partners[child]] - turn[node]).sum())
-
-
-def _lineage(parents: list[int], node: int) -> list[int]:
-    line = [node]
-    while line[-1] < len(parents):
-        line.append(parents[line[-1]])
-    return line
 
 
 def _shifts(children: list[list[int]], walk: list[int], widths: Floats) -> Floats:

@@ -14,7 +14,7 @@ from mdltable.atomic import PathLike
 from mdltable.errors import listing
 from mdltable.results.result import Result, make_ledger
 from mdltable.search.descent import NO_PARENT, Descent
-from mdltable.search.forest import top_down
+from mdltable.search.forest import top_down, tops
 from mdltable.search.parsimony import fewest_changes
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.edges import CONTAMINATION, COPY
@@ -74,9 +74,8 @@ class Stemma(Result, kind="stemma"):
             links["support"] = [
                 support[link] for link in zip(links["parent"], links["child"], strict=True)
             ]
-        cluster = np.zeros(len(order), dtype=np.int64)
-        for place, node in enumerate(order):
-            cluster[node] = place if parents[node] == NO_PARENT else cluster[parents[node]]
+        # The roots come first in `order`, so a root's place there numbers its tree.
+        cluster = np.argsort(order)[tops(parents)]
         coverage = np.zeros(len(order))
         coverage[: len(codes)] = np.mean(codes != LACUNA, axis=1)
         lost = np.arange(len(order)) >= len(codes)
@@ -210,8 +209,8 @@ class Stemma(Result, kind="stemma"):
         return [root for root in self.roots if root not in alone] or self.roots
 
     def _root_line(self) -> str:
-        tops = self._tops()
-        roots = f"{'Roots' if len(tops) > 1 else 'Root'}: {listing(tops)}"
+        shown = self._tops()
+        roots = f"{'Roots' if len(shown) > 1 else 'Root'}: {listing(shown)}"
         if self.options.get("root") is not None or self.options["method"] == "score":
             return f"{roots} (given)"
         if self.root_margin is not None:

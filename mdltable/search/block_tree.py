@@ -6,7 +6,7 @@ from mdltable.arrays import Ints
 from mdltable.codes.blocks import NEVER, BlockCosts
 from mdltable.jit import kernel
 from mdltable.search.descent import NO_PARENT
-from mdltable.search.forest import top_down
+from mdltable.search.forest import lineage, top_down
 
 
 class BlockTree:
@@ -51,7 +51,7 @@ class BlockTree:
 
     def places(self, node: int, near: int, reach: int) -> dict[int, int]:
         """The tree's bits with the pruned `node` beside each node up to `reach` from `near`."""
-        line = {ancestor: steps for steps, ancestor in enumerate(self._lineage(near))}
+        line = {ancestor: steps for steps, ancestor in enumerate(lineage(self.parents, near))}
         root = next(reversed(line))
         self.above[root] = self.costs.alone
         bits, waiting = {}, [(root, line[root])]
@@ -80,20 +80,13 @@ class BlockTree:
             bits[node] = own[texts[node], blocks].sum()
         return texts[len(costs.surviving) :], bits
 
-    def _lineage(self, node: int) -> list[int]:
-        line = []
-        while node != NO_PARENT:
-            line.append(node)
-            node = self.parents[node]
-        return line
-
     def _replace(self, old: int, new: int) -> None:
         parent = self.parents[new] = self.parents[old]
         if parent != NO_PARENT:
             self.children[parent][self.children[parent].index(old)] = new
 
     def _reprice(self, node: int) -> None:
-        for ancestor in self._lineage(node):
+        for ancestor in lineage(self.parents, node):
             self._price(ancestor)
 
     def _price(self, node: int) -> None:

@@ -1,6 +1,7 @@
-"""Rooting a forest that is held as each node's parent, and pricing its shape."""
+"""Walking and rooting a forest that is held as each node's parent, and pricing its shape."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -8,12 +9,26 @@ from mdltable.arrays import Floats, Ints
 from mdltable.search.descent import NO_PARENT, Descent
 
 
+def children_of(parents: Sequence[int]) -> list[list[int]]:
+    """Each node's children. One more list, which `NO_PARENT` indexes, holds the roots."""
+    children: list[list[int]] = [[] for _ in range(len(parents) + 1)]
+    for child, parent in enumerate(parents):
+        children[parent].append(child)
+    return children
+
+
+def lineage(parents: Sequence[int], node: int) -> list[int]:
+    """The node and its ancestors, up to the root."""
+    line = []
+    while node != NO_PARENT:
+        line.append(node)
+        node = parents[node]
+    return line
+
+
 def top_down(parents: Ints) -> list[int]:
     """The nodes, each after its parent."""
-    # The last list, which NO_PARENT indexes, holds the roots.
-    children: list[list[int]] = [[] for _ in range(len(parents) + 1)]
-    for child, parent in enumerate(parents.tolist()):
-        children[parent].append(child)
+    children = children_of(parents.tolist())
     order = children[NO_PARENT]
     for node in order:
         order.extend(children[node])

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mdltable.exports.phylo import Phylo, lay_out
+from mdltable.exports.phylo import Phylo, lay_out, witnesses_of
 from mdltable.results.stemma import Stemma
 
 # A branch of length zero marks a surviving ancestor, so a true copy is at least this long.
@@ -20,11 +20,6 @@ def quoted(name: str, punctuation: str = "") -> str:
     """
     bare = re.fullmatch(rf"[^\s()\[\]{{}}'\":;,=\\_#{re.escape(punctuation)}]+", name)
     return name if bare else "'" + name.replace("'", "''") + "'"
-
-
-def witnesses_of(stemma: Stemma) -> list[str]:
-    """The tips, in order."""
-    return sorted(stemma.nodes.index[~stemma.nodes["lost"]])
 
 
 def to_newick(stemma: Stemma, contamination: bool = True, tips: Sequence[str] = ()) -> str:

@@ -8,7 +8,8 @@ import numpy as np
 
 from mdltable.arrays import Floats
 from mdltable.errors import InputError
-from mdltable.exports.newick import quoted, to_newick, witnesses_of
+from mdltable.exports.newick import quoted, to_newick
+from mdltable.exports.phylo import witnesses_of
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
 from mdltable.table.edges import CONTAMINATION

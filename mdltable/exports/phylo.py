@@ -16,6 +16,7 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError, check_choice, listing
+from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION, COPY
 
 EDGE_COLUMNS = ["parent", "child", "kind"]
@@ -57,6 +58,11 @@ class Phylo:
     def links(self) -> tuple[Ints, Ints | None]:
         """The branches, then the reticulations."""
         return self.edge, self.reticulation
+
+
+def witnesses_of(stemma: Stemma) -> list[str]:
+    """A stemma's tips, in order of name."""
+    return sorted(stemma.nodes.index[~stemma.nodes["lost"]])
 
 
 def lay_out(

@@ -17,15 +17,6 @@ from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
 from mdltable.table.columns import Patterns
 
-__all__ = [
-    "STEMMA_FORMATS",
-    "to_dot",
-    "to_newick",
-    "write_distances",
-    "write_stemma",
-    "write_variants",
-]
-
 Writer = Callable[..., str]
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError
-from mdltable.exports.phylo import Phylo, lay_out
+from mdltable.exports.phylo import Phylo, lay_out, witnesses_of
 from mdltable.r.phydat import States, to_states
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
@@ -16,7 +16,7 @@ def phylo(stemma: Stemma, **options: Any) -> Phylo:
     """The layout of a stemma; `options` are those of `lay_out`."""
     if not isinstance(stemma, Stemma):
         raise InputError(f"A {type(stemma).__name__} is not a stemma. Give what stemma() returns.")
-    return lay_out(stemma.edges, sorted(stemma.nodes.index[~stemma.nodes["lost"]]), **options)
+    return lay_out(stemma.edges, witnesses_of(stemma), **options)
 
 
 def phydat(source: Stemma | pd.DataFrame) -> States:

@@ -1,6 +1,6 @@
 """Haralick's inexact code: rows as quantised coordinates on their cluster's axes.
 
-The source charges for a model and for the entropy of each residual axis's histogram. This code
+The original charges for a model and for the entropy of each residual axis's histogram. This code
 also pays for what a decoder needs beside them: labels, gaps, ranges and histogram tables.
 Coordinates on the manifold are quantised and coded like the rest, not at a flat rate.
 """
@@ -108,7 +108,7 @@ def price(values: Floats, partition: Partition, eps: float) -> Price:
 def code_cluster(rows: Floats, manifold: Manifold, width: float, centre_bits: float) -> ClusterCode:
     """Code a cluster's rows in the shorter of two ways.
 
-    As in the source, all the principal axes are sent and each has its own histogram. Or, which
+    As in the original, all the principal axes are sent and each has its own histogram. Or, which
     suits noise that has no direction, only the manifold's are, and the residual axes that follow
     from them share one histogram.
     """

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass
 
+import numpy as np
+
 from mdltable.arrays import Bools, Floats, Ints
 
 
@@ -13,3 +15,9 @@ class Placement:
     distance: Floats
     bits: Floats
     outlier: Bools
+
+
+def members(labels: Ints, n_clusters: int) -> list[Ints]:
+    """The row numbers of each cluster."""
+    order = np.argsort(labels, kind="stable")
+    return [*np.split(order, np.searchsorted(labels[order], np.arange(n_clusters)))[1:]]

@@ -34,7 +34,7 @@ class Account:
 
 
 def partition_account(values: Floats, partition: Partition, eps: float, has_noise: bool) -> Account:
-    """A partition of the source's methods, in the source's code."""
+    """A partition by LMCLUS or k-means, in Haralick's inexact code."""
     cost, labels = price(values, partition, eps), partition.labels
     sizes = np.bincount(labels[labels != NOISE], minlength=len(partition.manifolds))
     _, distances, outlier = assign(values, partition.manifolds)

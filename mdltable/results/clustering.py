@@ -12,13 +12,13 @@ import pandas as pd
 from mdltable.arrays import Floats
 from mdltable.atomic import PathLike
 from mdltable.codes.mixture.model import Mixture
+from mdltable.codes.placement import members
 from mdltable.errors import InputError, listing
 from mdltable.results import streams
 from mdltable.results.account import Account, updated_account
 from mdltable.results.models import Model, NearestManifold
 from mdltable.results.result import Result, make_ledger
 from mdltable.search.mdl_clusters.fit import Goal
-from mdltable.search.principal import members
 from mdltable.table.cells import Scale, check_rows
 from mdltable.table.columns import MASK, data_columns
 from mdltable.table.coordinates import coordinates

@@ -1,4 +1,4 @@
-"""What a clustering needs of the model behind it, and that model for the source's methods."""
+"""What a clustering needs of the model behind it, and that model for LMCLUS and k-means."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -8,9 +8,8 @@ import numpy as np
 
 from mdltable.arrays import Floats
 from mdltable.codes.inexact import bin_width
-from mdltable.codes.placement import Placement
+from mdltable.codes.placement import Placement, members
 from mdltable.codes.subspace import NOISE, Manifold, assign
-from mdltable.search.principal import members
 
 
 class Model(Protocol):

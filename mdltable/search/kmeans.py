@@ -3,9 +3,10 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
+from mdltable.codes.placement import members
 from mdltable.codes.subspace import Partition, assign
 from mdltable.parallel import progress
-from mdltable.search.principal import Fitter, Moments, members
+from mdltable.search.principal import Fitter, Moments
 
 _CANDIDATE_COUNTS = (*range(1, 11), 12, 14, 16, 20, 24, 28, 32, 40, 48, 64)
 _PATIENCE = 3

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.placement import members
 from mdltable.codes.subspace import NOISE, Manifold, Partition, assign
 from mdltable.parallel import progress
-from mdltable.search.principal import Fitter, Moments, members, merge
+from mdltable.search.principal import Fitter, Moments, merge
 from mdltable.search.separation import best_cut, best_trial
 
 # Clusters are peeled from at most this many rows; the others join them afterwards.

@@ -136,12 +136,6 @@ def merge(clusters: list[Ints], values: Floats, fitter: Fitter, most: int) -> li
     return [rows[cluster] for cluster in alive]
 
 
-def members(labels: Ints, n_clusters: int) -> list[Ints]:
-    """The row numbers of each cluster."""
-    order = np.argsort(labels, kind="stable")
-    return [*np.split(order, np.searchsorted(labels[order], np.arange(n_clusters)))[1:]]
-
-
 def _pooled(spreads: Floats) -> Floats:
     """For each axis, the root mean square of its spread and all the narrower ones."""
     pooled: Floats = np.sqrt(np.cumsum(spreads[::-1] ** 2) / np.arange(1, len(spreads) + 1))[::-1]

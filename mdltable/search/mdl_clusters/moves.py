@@ -10,9 +10,9 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.mixture.density import NONE
 from mdltable.codes.mixture.outliers import shortlist, stray_toll
+from mdltable.codes.placement import members
 from mdltable.search.mdl_clusters.em import Clusters, Rows, totals
 from mdltable.search.mdl_clusters.state import State
-from mdltable.search.principal import members
 
 _SEEDS = 8
 _SEED_HANDICAP = 3.0

@@ -4,15 +4,14 @@ import logging
 import unicodedata
 from collections.abc import Callable, Hashable
 from dataclasses import replace
-from numbers import Real
 
 import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Bools
-from mdltable.errors import InputError, listing
+from mdltable.errors import InputError, check_share, listing
 from mdltable.table.collation import Collation
-from mdltable.table.columns import Patterns, data_columns, match_columns
+from mdltable.table.columns import Patterns, data_columns, locus_columns
 from mdltable.table.mask import read_mask, with_mask
 from mdltable.table.numbering import as_text
 
@@ -61,7 +60,7 @@ def _is_diacritic(character: str) -> bool:
 def _fold(
     frame: pd.DataFrame, fold: Callable[[str], str], columns: Patterns | None
 ) -> pd.DataFrame:
-    loci = _loci(frame, columns)
+    loci = locus_columns(frame, columns)
     missing = _missing(frame, loci)
     cells = np.full(missing.shape, None, dtype=object)
     if len(attested := np.flatnonzero(~missing.all(axis=1))):
@@ -88,10 +87,9 @@ def drop_fragments(
     Each is listed with its coverage in a warning to the logger "mdltable", which Python prints
     by default. A witness with no reading at all is always dropped.
     """
-    if not isinstance(min_coverage, Real) or not 0 <= min_coverage <= 1:
-        raise InputError(f"min_coverage={min_coverage!r} must be a share from 0 to 1, such as 0.5.")
-    coverage = (~_missing(frame, _loci(frame, columns))).mean(axis=1)
-    dropped = (coverage < min_coverage) | (coverage == 0)
+    check_share("min_coverage", min_coverage)
+    coverage = (~_missing(frame, locus_columns(frame, columns))).mean(axis=1)
+    dropped: Bools = (coverage < min_coverage) | (coverage == 0)
     if dropped.all():
         raise InputError(
             f"No witness has {min_coverage:.0%} of the loci; the fullest has "
@@ -129,13 +127,6 @@ def _place(names: pd.Index, name: Hashable, argument: str, kind: str) -> int:
     if as_text(name) not in texts:
         raise InputError(f"{argument}={name!r} is no {kind}. Choose from {listing(texts)}.")
     return texts.index(as_text(name))
-
-
-def _loci(frame: pd.DataFrame, columns: Patterns | None) -> pd.Index:
-    loci = data_columns(frame)
-    if loci.empty:
-        raise InputError("The table has no loci. Give it one column for each locus.")
-    return loci if columns is None else match_columns(loci, columns)
 
 
 def _missing(frame: pd.DataFrame, loci: pd.Index) -> Bools:

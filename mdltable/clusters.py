@@ -1,7 +1,6 @@
 """Manifold clusters of a table of cells: the functions behind `df.mdl`, which check their input."""
 
 from collections.abc import Hashable
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,14 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.mixture.rounding import check_reach
-from mdltable.errors import InputError, LimitError, check_choice, check_count, listing
+from mdltable.errors import (
+    InputError,
+    LimitError,
+    check_choice,
+    check_count,
+    check_positive,
+    listing,
+)
 from mdltable.results.account import Account, mixture_account, partition_account
 from mdltable.results.clustering import Clustering
 from mdltable.search.kmeans import kmeans
@@ -24,7 +30,7 @@ from mdltable.table.cells import (
     measurement_columns,
     measurements,
 )
-from mdltable.table.columns import Patterns
+from mdltable.table.columns import Patterns, plain_names
 from mdltable.table.labels import row_labels
 
 METHODS = ("mdl", "lmclus", "kmeans")
@@ -132,7 +138,7 @@ def score(
     """
     options = {
         "method": "score",
-        "eps": _positive("eps", eps),
+        "eps": check_positive("eps", eps),
         **scaling_options(fields, normalize),
     }
     if isinstance(labels, Clustering):
@@ -167,12 +173,11 @@ def checked_options(
     if given and method != "lmclus":
         raise InputError(f"{next(iter(given))}= is for method='lmclus' only. Leave it out.")
     for name, value in given.items():
-        given[name] = (
-            check_count(name, value, 1) if name == "min_cluster_size" else _positive(name, value)
-        )
+        whole = name == "min_cluster_size"
+        given[name] = check_count(name, value, 1) if whole else check_positive(name, value)
     return {
         "method": method,
-        "eps": _positive("eps", eps),
+        "eps": check_positive("eps", eps),
         "n_clusters": None if n_clusters is None else check_count("n_clusters", n_clusters, 1),
         "max_dim": None if max_dim is None else check_count("max_dim", max_dim),
         "seed": check_count("seed", seed),
@@ -242,13 +247,7 @@ def _check_mixture(scale: Scale, values: Floats, eps: float, n_clusters: int) ->
 def _numbered(labels: "pd.Series[Any]") -> tuple[Ints, list[Hashable]]:
     """Each label's number in sorted order, with null last, and the labels as plain values."""
     numbers, names = pd.factorize(labels, sort=True)
-    plain = [name if isinstance(name, int | float) else str(name) for name in names.tolist()]
+    plain = plain_names(names)
     if (numbers < 0).any():
         return np.where(numbers < 0, len(plain), numbers), [*plain, None]
-    return numbers, [*plain]
-
-
-def _positive(argument: str, value: object) -> float:
-    if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < np.inf:
-        return float(value)
-    raise InputError(f"{argument}={value!r} must be a finite number above 0.")
+    return numbers, plain

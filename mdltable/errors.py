@@ -1,8 +1,9 @@
-"""The errors that users see, and the wording that they share."""
+"""The errors that users see, and the checks of arguments that raise them."""
 
 import importlib
+import math
 from collections.abc import Collection, Iterable
-from numbers import Integral
+from numbers import Integral, Real
 from types import ModuleType
 
 
@@ -41,6 +42,20 @@ def check_count(argument: str, value: object, least: int = 0) -> int:
     if whole and not isinstance(value, bool) and (count := int(value)) >= least:  # type: ignore[call-overload]
         return int(count)
     raise InputError(f"{argument}={value!r} must be a whole number, {least} or more.")
+
+
+def check_positive(argument: str, value: object) -> float:
+    """Return a finite number above 0."""
+    if isinstance(value, Real) and not isinstance(value, bool) and 0 < float(value) < math.inf:
+        return float(value)
+    raise InputError(f"{argument}={value!r} must be a finite number above 0.")
+
+
+def check_share(argument: str, value: object, under_one: bool = False) -> None:
+    """Refuse anything but a number from 0 to 1."""
+    if not isinstance(value, Real) or not 0 <= float(value) <= 1 or (under_one and value == 1):
+        top = "under 1" if under_one else "1"
+        raise InputError(f"{argument}={value!r} must be a share from 0 to {top}, such as 0.5.")
 
 
 def import_extra(module: str, extra: str) -> ModuleType:

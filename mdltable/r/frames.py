@@ -13,23 +13,19 @@ import pyarrow as pa
 
 from mdltable.errors import InputError
 from mdltable.results import store
-from mdltable.table.columns import MASK, data_columns
+from mdltable.table.columns import MASK, SIGLUM_HEADINGS, data_columns
 from mdltable.table.coordinates import coordinate_names
 from mdltable.table.mask import read_mask
 
 Message = Mapping[str, Any]
 
-SIGLUM_COLUMNS = ("witness", "witnesses", "siglum", "sigla")
 # "x" and "...1" are what R's readers call a column of row names with no heading.
 NAME_COLUMNS = ("id", "name", "ms", "mss", "manuscript", "taxon", "rowname", "x", "...1")
 
 
 def write_ipc(table: pa.Table) -> bytearray:
     """An uncompressed stream. reticulate turns a bytearray into a raw vector."""
-    sink = pa.BufferOutputStream()
-    with pa.ipc.new_stream(sink, table.schema) as writer:
-        writer.write_table(table)
-    return bytearray(sink.getvalue())
+    return bytearray(store.ipc_stream(table))
 
 
 def read_ipc(stream: bytes) -> pa.Table:
@@ -54,7 +50,7 @@ def send_frame(frame: pd.DataFrame) -> Message:
     """A frame whose index, if it has one, is the first `n_index` columns of the table."""
     if set(frame.index.names) <= set(frame.columns):
         frame = frame.reset_index(drop=True)
-    table = store.pack({"frame": frame}, {})["frame"]
+    table = store.to_table(frame, {})
     return {
         "type": "frame",
         "table": write_ipc(table),
@@ -105,7 +101,7 @@ def receive_frame(message: Message) -> pd.DataFrame:
 
 def _named_by_columns(frame: pd.DataFrame) -> pd.DataFrame:
     """Tibbles have no row names, so R users name rows by a column of sigla, or by place."""
-    sigla = [name for name in frame.columns if name.lower() in SIGLUM_COLUMNS]
+    sigla = [name for name in frame.columns if name.lower() in SIGLUM_HEADINGS]
     keys = sigla[:1] or coordinate_names(frame.columns) or _leading_names(frame)
     return frame.set_index(keys) if keys else frame
 

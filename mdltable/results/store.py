@@ -23,13 +23,13 @@ def pack(frames: Mapping[str, pd.DataFrame], header: Mapping[str, Any]) -> dict[
     """Frames as plain Arrow tables; the ledger carries `header`."""
     header = {**header, "tables": list(frames)}
     return {
-        name: _to_table(frame, header if name == "ledger" else {}) for name, frame in frames.items()
+        name: to_table(frame, header if name == "ledger" else {}) for name, frame in frames.items()
     }
 
 
 def unpack(tables: Mapping[str, pa.Table]) -> tuple[dict[str, pd.DataFrame], dict[str, Any]]:
     """Undo `pack`."""
-    return {name: _to_frame(table) for name, table in tables.items()}, _about(tables["ledger"])
+    return {name: to_frame(table) for name, table in tables.items()}, _about(tables["ledger"])
 
 
 def write(tables: Mapping[str, pa.Table], folder: PathLike) -> None:
@@ -47,6 +47,14 @@ def read(folder: PathLike) -> dict[str, pa.Table]:
     path = Path(folder).expanduser()
     names = _about(_read_table(path, "ledger"))["tables"]
     return {name: _read_table(path, name) for name in names}
+
+
+def ipc_stream(table: pa.Table, compression: pa.Codec | None = None) -> pa.Buffer:
+    """A table as an Arrow IPC stream in memory."""
+    sink, options = pa.BufferOutputStream(), pa.ipc.IpcWriteOptions(compression=compression)
+    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
+        writer.write_table(table)
+    return sink.getvalue()
 
 
 def _read_table(folder: Path, name: str) -> pa.Table:
@@ -86,7 +94,8 @@ def _about(table: pa.Table) -> dict[str, Any]:
     return about
 
 
-def _to_table(frame: pd.DataFrame, header: Mapping[str, Any]) -> pa.Table:
+def to_table(frame: pd.DataFrame, header: Mapping[str, Any]) -> pa.Table:
+    """One frame, with its index as the first columns and `header` in the metadata."""
     index = frame.index
     counts_rows = index.names == [None] and index.equals(pd.RangeIndex(len(frame)))
     levels = [] if counts_rows else [index.get_level_values(i) for i in range(index.nlevels)]
@@ -116,7 +125,8 @@ def _plain(values: "pd.Series[Any] | pd.Index") -> pa.Array:
     return array
 
 
-def _to_frame(table: pa.Table) -> pd.DataFrame:
+def to_frame(table: pa.Table) -> pd.DataFrame:
+    """Undo `to_table`."""
     names = _about(table)["index"]
     frame: pd.DataFrame = table.to_pandas()
     if names:

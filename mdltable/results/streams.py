@@ -49,9 +49,7 @@ def decode(blob: bytes) -> pd.DataFrame:
     scale = Scale.from_json(header)
     frame = pd.DataFrame(scale.restored(values), columns=scale.columns, copy=False)
     if names:
-        frame.index = store.unpack({"ledger": pa.ipc.open_stream(names).read_all()})[0][
-            "ledger"
-        ].index
+        frame.index = store.to_frame(pa.ipc.open_stream(names).read_all()).index
     return with_mask(frame, np.isnan(values), scale.columns)
 
 
@@ -59,13 +57,5 @@ def _index_bytes(index: pd.Index | None) -> bytes:
     """An index as a compressed Arrow stream, or nothing if it only counts the rows."""
     if index is None:
         return b""
-    table, sink = (
-        store.pack({"ledger": pd.DataFrame(index=index)}, {})["ledger"],
-        pa.BufferOutputStream(),
-    )
-    if not table.num_columns:
-        return b""
-    options = pa.ipc.IpcWriteOptions(compression=pa.Codec("zstd", 12))
-    with pa.ipc.new_stream(sink, table.schema, options=options) as writer:
-        writer.write_table(table)
-    return bytes(sink.getvalue())
+    table = store.to_table(pd.DataFrame(index=index), {})
+    return bytes(store.ipc_stream(table, pa.Codec("zstd", 12))) if table.num_columns else b""

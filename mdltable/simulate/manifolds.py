@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats, Ints
-from mdltable.errors import InputError, check_count
+from mdltable.errors import InputError, check_count, check_share
 from mdltable.table.mask import with_mask
 
 OUTLIER = "outlier"
@@ -52,7 +52,7 @@ def manifolds(
     """
     n_columns = check_count("n_columns", n_columns, 1)
     shapes = _shapes(sizes, dimensions, n_columns)
-    _check_share("outliers", outliers)
+    check_share("outliers", outliers, under_one=True)
     if not (spread >= 0 and noise >= 0):
         raise InputError(f"spread={spread!r} and noise={noise!r} must be 0 or more.")
     rng = np.random.default_rng(check_count("seed", seed))
@@ -89,16 +89,11 @@ def _shapes(
     return [(int(size), int(rank)) for size, rank in np.broadcast(counts, ranks)]
 
 
-def _check_share(argument: str, share: float) -> None:
-    if not 0 <= share < 1:
-        raise InputError(f"{argument}={share!r} must be a share: at least 0 and under 1.")
-
-
 def _hide(
     cells: pd.DataFrame, names: list[str], share: float, rng: np.random.Generator
 ) -> pd.DataFrame:
     """Hide a share of the named columns' values, never a whole row, and set the mask."""
-    _check_share("missing", share)
+    check_share("missing", share, under_one=True)
     draws = rng.random((len(cells), len(names)))
     hidden = (draws < share) & (draws < draws.max(axis=1, keepdims=True))
     cells[names] = cells[names].mask(hidden)

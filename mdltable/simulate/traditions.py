@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Bools
-from mdltable.errors import InputError, check_count
+from mdltable.errors import InputError, check_count, check_share
 from mdltable.simulate.scribes import Scriptorium
 from mdltable.table.edges import CONTAMINATION, COPY
 from mdltable.table.mask import with_mask
@@ -84,12 +84,11 @@ def tradition(
     """
     n_witnesses = check_count("n_witnesses", n_witnesses, 1)
     n_loci = check_count("n_loci", n_loci, 1)
-    shares = {"damage": damage, "mending": mending, "contamination": contamination}
-    for name, share in {**shares, "error_rate": error_rate, "lost": lost}.items():
-        if not 0 <= share <= 1:
-            raise InputError(f"{name}={share!r} must be a share from 0 to 1.")
-    if lost == 1:
-        raise InputError("lost=1 would leave no witness. Give a smaller share.")
+    check_share("lost", lost, under_one=True)
+    check_share("damage", damage)
+    check_share("mending", mending)
+    check_share("contamination", contamination)
+    check_share("error_rate", error_rate)
     if not 0 <= unevenness < np.inf:
         raise InputError(f"unevenness={unevenness!r} must be a finite number, 0 or more.")
     rng = np.random.default_rng(check_count("seed", seed))

@@ -11,7 +11,7 @@ import pandas as pd
 from mdltable import limits
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError, listing
-from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
+from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns, plain_names
 from mdltable.table.coordinates import coordinate
 from mdltable.table.mask import read_mask
 
@@ -172,10 +172,8 @@ class Scale:
         return self.normalized(measurements(frame, self.columns))
 
     def to_json(self) -> dict[str, Any]:
-        """The scale as plain values. Names that are neither text nor numbers become text."""
-        names = [
-            name if isinstance(name, int | float) else str(name) for name in self.columns.tolist()
-        ]
+        """The scale as plain values."""
+        names = plain_names(self.columns)
         return {"columns": names, "origins": self.origins.tolist(), "ranges": self.ranges.tolist()}
 
     @classmethod

@@ -13,7 +13,7 @@ from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError, LimitError, listing
 from mdltable.jit import kernel
 from mdltable.parallel import thread_map
-from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
+from mdltable.table.columns import SIGLUM_HEADINGS, Patterns, check_unique, locus_columns
 from mdltable.table.mask import read_mask, with_mask
 from mdltable.table.numbering import as_text, batches, number_cells, storage
 
@@ -21,7 +21,7 @@ LACUNA = -1
 OMISSION = ""
 MOST_READINGS = np.iinfo(np.int16).max
 # The last is what pandas calls an index that it wrote to CSV.
-_SIGLUM_HEADINGS = ("witness", "witnesses", "siglum", "sigla", "unnamed: 0")
+_INDEX_HEADINGS = (*SIGLUM_HEADINGS, "unnamed: 0")
 
 # For a batch of loci: a number for each cell, as loci × witnesses; the place in a vocabulary of
 # the reading that each number stands for, or LACUNA; and that vocabulary.
@@ -57,11 +57,7 @@ class Collation:
 
         Readings are compared as text, so 1, 1.0 and "1" are one reading.
         """
-        witnesses, loci = _sigla(frame), data_columns(frame)
-        if columns is not None:
-            loci = match_columns(loci, columns)
-        if loci.empty:
-            raise InputError("The table has no loci. Give it one column for each locus.")
+        witnesses, loci = _sigla(frame), locus_columns(frame, columns)
         _check_indexed(frame, loci[0])
         # The public ways to a column build a Series, which takes longer than reading its cells.
         every = list(frame._iter_column_arrays())  # type: ignore[operator]
@@ -150,7 +146,7 @@ def _sigla(frame: pd.DataFrame) -> pd.Index:
 def _check_indexed(frame: pd.DataFrame, first: Any) -> None:
     """Refuse sigla that were left in the first column, where they would count as a locus."""
     numbered = frame.index.name is None and frame.index.dtype.kind == "i" and len(frame) > 1
-    if numbered and str(first).lower() in _SIGLUM_HEADINGS and frame[first].astype(str).is_unique:
+    if numbered and str(first).lower() in _INDEX_HEADINGS and frame[first].astype(str).is_unique:
         raise InputError(
             f"Column {first!r} holds sigla, and the index only numbers the rows. "
             f"Call set_index({first!r}) first, or rename the column if it is a locus."

@@ -8,6 +8,8 @@ import pandas as pd
 from mdltable.errors import InputError, listing
 
 MASK = "mask"
+# The headings, in small letters, that say that a column holds sigla.
+SIGLUM_HEADINGS = ("witness", "witnesses", "siglum", "sigla")
 
 Patterns = str | Iterable[Hashable]
 
@@ -19,10 +21,25 @@ def check_unique(names: pd.Index, what: str) -> None:
         raise InputError(f"Two {what} share a name: {listing(repeated)}. Rename or drop one.")
 
 
+def plain_names(names: pd.Index) -> list[Hashable]:
+    """Names that JSON can hold: those that are neither text nor numbers become text."""
+    return [name if isinstance(name, int | float) else str(name) for name in names.tolist()]
+
+
 def data_columns(frame: pd.DataFrame) -> pd.Index:
     """Every column but the mask."""
     check_unique(frame.columns, "columns")
     return frame.columns.drop(MASK, errors="ignore")
+
+
+def locus_columns(frame: pd.DataFrame, columns: Patterns | None) -> pd.Index:
+    """The loci that `columns` picks, or else every column but the mask."""
+    loci = data_columns(frame)
+    if columns is not None and not loci.empty:
+        loci = match_columns(loci, columns)
+    if loci.empty:
+        raise InputError("The table has no loci. Give it one column for each locus.")
+    return loci
 
 
 def match_columns(available: pd.Index, patterns: Patterns, argument: str = "columns") -> pd.Index:

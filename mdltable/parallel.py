@@ -27,9 +27,9 @@ def n_threads() -> int:
     return os.cpu_count() or 1
 
 
-def progress(items: Iterable[Item], label: str, total: int | None = None) -> Iterator[Item]:
+def progress(items: Iterable[Item], label: str) -> Iterator[Item]:
     """Yield the items, with a bar on standard error if that takes long."""
-    yield from tqdm(items, desc=label, total=total, delay=QUIET_SECONDS, leave=False)
+    yield from tqdm(items, desc=label, delay=QUIET_SECONDS, leave=False)
 
 
 def thread_map(

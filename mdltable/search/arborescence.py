@@ -3,25 +3,20 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.deflate import deflate_code_lengths
 from mdltable.codes.difference import difference_code_lengths
 from mdltable.jit import kernel
 from mdltable.search.descent import NO_PARENT, Descent
 from mdltable.search.forest import centres, priced_forest, rerooted
 from mdltable.table.collation import Collation
 
-CODES = {"hamming": difference_code_lengths, "gzip": deflate_code_lengths}
 
+def arborescence(collation: Collation, root: int | None, seed: int) -> Descent:
+    """The forest that is shortest in the difference code. Each of its trees is a cluster.
 
-def arborescence(
-    collation: Collation, root: int | None, seed: int, code: str = "hamming"
-) -> Descent:
-    """The forest of least total code length. Each of its trees is a cluster.
-
-    `root` is written alone. Where a tree costs the same from its centre as from its root, as all do
-    in the difference code, it hangs from its centre. Nothing is random, and `seed` is unused.
+    `root` is written alone. Any other tree costs the same from each of its nodes, and hangs from
+    its centre. Nothing is random, and `seed` is unused.
     """
-    lengths = CODES[code](collation)
+    lengths = difference_code_lengths(collation)
     if root is not None:
         lengths[root, np.arange(len(lengths)) != root] = np.inf
     parents = minimum_arborescence(lengths)

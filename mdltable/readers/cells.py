@@ -1,7 +1,7 @@
 """Reading climate cells, or any table of measurements, from the files that people have."""
 
 import re
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
 from pathlib import Path
@@ -17,11 +17,13 @@ from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice, listing
 from mdltable.readers.arrow import is_arrow, read_frame
 from mdltable.readers.file import File
+from mdltable.readers.keys import combined, indexed
 from mdltable.readers.measurements import Dialect, is_identifier, typed
 from mdltable.readers.netcdf import is_netcdf, read_netcdf
-from mdltable.readers.spreadsheet import MOST_COLUMNS, read_spreadsheet
+from mdltable.readers.spreadsheet import MOST_COLUMNS, read_measurements
+from mdltable.table.cells import row_name
 from mdltable.table.columns import MASK
-from mdltable.table.coordinates import coordinate, coordinate_names
+from mdltable.table.coordinates import coordinate
 from mdltable.table.formulas import unguard
 from mdltable.table.mask import list_in, read_mask, with_mask
 
@@ -110,8 +112,8 @@ def read_cells(
     for path in paths:
         if not is_netcdf(path):
             table = _read_table(File.read(path, encoding), dialect, sheet)
-            tables[str(path)] = _indexed(table, keys, str(path))
-    frame = _combined(tables)
+            tables[str(path)] = indexed(table, keys, str(path))
+    frame = combined(tables)
     return _masked(frame, values, listing(paths), watchful=missing is None)
 
 
@@ -121,7 +123,7 @@ def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.Dat
         limits.check_limit(file, frame.shape[1], MOST_COLUMNS, "columns")
         frame = _retyped(frame, dialect, file)
     else:
-        frame = _unguarded(read_spreadsheet(file, dialect, sheet))
+        frame = _unguarded(read_measurements(file, dialect, sheet))
     if unknown := [name for name in dialect.text if name not in frame.columns]:
         raise InputError(f"labels: {file} has no {listing(unknown)}. It has {listing(frame)}.")
     if not len(frame):
@@ -160,67 +162,6 @@ def _retyped(frame: pd.DataFrame, dialect: Dialect, file: File) -> pd.DataFrame:
     return frame
 
 
-def _indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.DataFrame:
-    """The table under the index that was asked for, or that its columns suggest."""
-    stored = any(frame.index.names) or not isinstance(frame.index, pd.RangeIndex)
-    if keys is None:
-        keys = [] if stored else _usual_keys(frame)
-    elif stored:
-        frame = frame.reset_index(drop=not any(frame.index.names))
-    if unknown := [name for name in keys if name not in frame.columns]:
-        raise InputError(f"index: {place} has no {listing(unknown)}. It has {listing(frame)}.")
-    frame = frame.set_index(keys) if keys else frame
-    return frame.rename_axis(index=None) if keys == [""] else frame
-
-
-def _usual_keys(frame: pd.DataFrame) -> list[Hashable]:
-    ids = [name for name in frame.columns if is_identifier(name) and frame[name].notna().all()]
-    if ids:
-        return [next((name for name in ids if frame[name].is_unique), ids[0])]
-    first = frame.iloc[:, 0]
-    if pd.api.types.is_string_dtype(first) and first.is_unique and first.notna().all():
-        return [first.name]
-    places = coordinate_names(frame.columns)
-    known = places and frame[places].isin([np.nan, np.inf, -np.inf]).sum().sum() == 0
-    return places if known and not frame.duplicated(places).any() else []
-
-
-def _combined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
-    """Tables with the same columns one under another, or with different ones side by side."""
-    frames, place = list(tables.values()), " and ".join(tables)
-    first = frames[0]
-    numbered = [isinstance(frame.index, pd.RangeIndex) for frame in frames]
-    if (
-        all(set(frame.columns) == set(first.columns) for frame in frames)
-        and len(set(numbered)) == 1
-    ):
-        frames = [pd.concat(frames, ignore_index=numbered[0])] if len(frames) > 1 else frames
-    elif any(numbered) or any(frame.index.names != first.index.names for frame in frames):
-        raise InputError(f"{place} differ in columns and share no id. Name one with index=.")
-    for frame in frames:
-        if not frame.index.is_unique:
-            raise InputError(
-                f"{place}: two rows share the name {listing(frame.index[frame.index.duplicated()])}"
-                ". Drop one, or pass index= the columns that tell rows apart, or []."
-            )
-    joined = frames[0]
-    for frame in frames[1:]:
-        joined = _joined(joined, frame, place)
-    return joined
-
-
-def _joined(left: pd.DataFrame, right: pd.DataFrame, place: str) -> pd.DataFrame:
-    """Side by side. A column that both have, such as a station's name, must agree."""
-    if left.index.intersection(right.index).empty:
-        raise InputError(f"{place} differ in columns and share no row. Check their ids and names.")
-    left, right = left.align(right, axis=0)
-    for name in left.columns.intersection(right.columns):
-        if ((left[name] != right[name]) & left[name].notna() & right[name].notna()).any():
-            raise InputError(f"{place} disagree in column {name!r}. Rename it in one of them.")
-        left[name] = left[name].combine_first(right.pop(name))
-    return pd.concat([left, right], axis=1)
-
-
 def _masked(frame: pd.DataFrame, marks: list[float], place: str, watchful: bool) -> pd.DataFrame:
     """The table with its marks as nulls, and a mask. `watchful` refuses undeclared marks."""
     names = frame.columns[[dtype.kind == "f" for dtype in frame.dtypes]]
@@ -230,8 +171,8 @@ def _masked(frame: pd.DataFrame, marks: list[float], place: str, watchful: bool)
 
     def where(faults: Bools) -> str:
         row, column = np.argwhere(faults)[0]
-        name = frame.index[row : row + 1].tolist()[0]
-        at = f"data row {row + 1}" if isinstance(frame.index, pd.RangeIndex) else f"row {name!r}"
+        numbered = isinstance(frame.index, pd.RangeIndex)
+        at = f"data row {row + 1}" if numbered else f"row {row_name(frame.index, row)}"
         return f"{place}, {at}, column {names[column]!r}"
 
     if marks:

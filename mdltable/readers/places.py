@@ -11,7 +11,7 @@ from mdltable import limits
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError
 from mdltable.readers import cf
-from mdltable.readers.regrid import Grid
+from mdltable.readers.regrid import LatLonGrid
 
 if TYPE_CHECKING:
     import xarray as xr
@@ -28,13 +28,13 @@ class Places:
     dimensions: tuple[Hashable, ...]
     size: int
     order: Ints
-    layout: Grid | pd.DataFrame
+    layout: LatLonGrid | pd.DataFrame
 
     def same_as(self, other: "Places") -> bool:
         """Whether two files' layers line up value for value."""
         mine, theirs = self.layout, other.layout
-        if isinstance(mine, Grid):
-            alike = isinstance(theirs, Grid) and mine.same_as(theirs)
+        if isinstance(mine, LatLonGrid):
+            alike = isinstance(theirs, LatLonGrid) and mine.same_as(theirs)
         else:
             alike = isinstance(theirs, pd.DataFrame) and mine.equals(theirs)
         return alike and np.array_equal(self.order, other.order)
@@ -64,7 +64,7 @@ def find_places(dataset: "xr.Dataset", dimensions: Sequence[Hashable], place: st
         north, rows = np.unique(_degrees(lat), return_index=True)
         east, columns = np.unique(_longitudes(lon), return_index=True)
         order = (rows[:, None] * lon.size + columns).ravel()
-        return Places((*lat.dims, *lon.dims), size, order, Grid(north, east))
+        return Places((*lat.dims, *lon.dims), size, order, LatLonGrid(north, east))
     lon = lon.broadcast_like(lat)
     lat = lat.broadcast_like(lon).transpose(*lon.dims)
     points = pd.DataFrame({"lat": _degrees(lat), "lon": _longitudes(lon)})
@@ -80,18 +80,18 @@ def tabulate(fields: Sequence[Field], resolution: float | None) -> pd.DataFrame:
 
     Grids are averaged onto the coarsest of them, or onto cells of `resolution` degrees.
     """
-    grids = [places.layout for places, _, _ in fields if isinstance(places.layout, Grid)]
+    grids = [places.layout for places, _, _ in fields if isinstance(places.layout, LatLonGrid)]
     if len(grids) < len(fields):
         points = fields[0][0].layout
         alike = all(places.same_as(fields[0][0]) for places, _, _ in fields)
-        if isinstance(points, Grid) or resolution is not None or not alike:
+        if isinstance(points, LatLonGrid) or resolution is not None or not alike:
             raise InputError(
                 "Stations and curvilinear grids cannot be regridded. Leave resolution= out, and "
                 "read together only variables that have the same places."
             )
         blocks = [layers for _, _, layers in fields]
     else:
-        target = max(grids, key=Grid.coarseness)
+        target = max(grids, key=LatLonGrid.coarseness)
         target = target if resolution is None else target.covering(resolution)
         size = len(target.lat) * len(target.lon) * sum(len(names) for _, names, _ in fields)
         limits.check_limit("The grid", size, limits.CELLS, "monthly values")

@@ -8,14 +8,14 @@ from mdltable.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)
-class Grid:
+class LatLonGrid:
     """The centres of cells in degrees: distinct and rising, longitudes in [−180, 180)."""
 
     lat: Floats
     lon: Floats
     step: float | None = None
 
-    def same_as(self, other: "Grid") -> bool:
+    def same_as(self, other: "LatLonGrid") -> bool:
         """Whether the centres agree to within single precision."""
         return all(
             mine.shape == theirs.shape and np.allclose(mine, theirs, rtol=0, atol=1e-4)
@@ -27,17 +27,17 @@ class Grid:
         area = np.median(np.diff(self._lat_bounds())) * np.median(np.diff(self._lon_bounds()))
         return round(float(area), 6), -len(self.lat) * len(self.lon), self.lat[0], self.lon[0]
 
-    def covering(self, step: float) -> "Grid":
+    def covering(self, step: float) -> "LatLonGrid":
         """The cells of `step` degrees, counted from 90°S and 180°W, that touch this grid."""
-        whole = Grid(
+        whole = LatLonGrid(
             np.arange(-90 + step / 2, 90, step).round(6),
             np.arange(-180 + step / 2, 180, step).round(6),
             step,
         )
         rows, columns = self._weights(whole)
-        return Grid(whole.lat[rows.any(axis=1)], whole.lon[columns.any(axis=1)], step)
+        return LatLonGrid(whole.lat[rows.any(axis=1)], whole.lon[columns.any(axis=1)], step)
 
-    def average(self, layers: Floats, target: "Grid") -> Floats:
+    def average(self, layers: Floats, target: "LatLonGrid") -> Floats:
         """Layers × lat × lon on the target: the mean of the values that overlap each cell."""
         if self.same_as(target):
             return layers
@@ -48,7 +48,7 @@ class Grid:
         means: Floats = total / np.where(area > 0, area, np.nan)
         return means
 
-    def _weights(self, target: "Grid") -> tuple[Floats, Floats]:
+    def _weights(self, target: "LatLonGrid") -> tuple[Floats, Floats]:
         """Overlaps, target × source, in the sine of latitude and in longitude."""
         north = [
             np.sin(np.radians(np.clip(grid._lat_bounds(), -90, 90))) for grid in (target, self)

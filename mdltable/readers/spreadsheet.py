@@ -24,7 +24,7 @@ MOST_COLUMNS = 10 * limits.COLUMNS
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
-def read_spreadsheet(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
+def read_measurements(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
     """The table, with floats for measurements and text for labels."""
     # Whatever the quick reader stumbles on, the careful one mends, or names with its line.
     with suppress(InputError, pa.ArrowException, UnicodeError):

@@ -11,6 +11,8 @@ from mdltable.codes.inexact import bin_width
 from mdltable.codes.placement import Placement, members
 from mdltable.codes.subspace import NOISE, Manifold, assign
 
+_MANIFOLD_FIELDS = ("centre", "axes", "spreads", "dimension", "threshold")
+
 
 class Model(Protocol):
     """Clusters in normalised units. Rows have NaN for gaps."""
@@ -75,6 +77,3 @@ class NearestManifold:
         )
         eps, has_noise = arrays["settings"]
         return cls(manifolds, arrays["sizes"], float(eps), bool(has_noise))
-
-
-_MANIFOLD_FIELDS = ("centre", "axes", "spreads", "dimension", "threshold")

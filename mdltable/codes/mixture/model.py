@@ -28,6 +28,7 @@ _MANNERS = {
 _MANNER_VALUES = 20_000
 # A gap is predicted by this many of its row's best clusters, each by its chance.
 _VOTERS = 8
+_NUMBERS = ("heads", "spreads", "slopes", "offsets")
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,13 +175,8 @@ class Mixture:
             for name in (*_NUMBERS, "manner", "kinds", "gaps", "dimensions")
         }
         spans, steps = Spans(arrays["lows"], arrays["highs"], arrays["floors"]), arrays["steps"]
-        numbers, manner = (
-            Numbers(*(whole[name] for name in _NUMBERS)),
-            Manner(*whole["manner"].tolist()),
-        )
+        numbers = Numbers(*(whole[name] for name in _NUMBERS))
+        manner = Manner(*whole["manner"].tolist())
         code = RowCode(numbers, manner, steps, spans.levels(steps), whole["kinds"], whole["gaps"])
         moments = Moments(arrays["sizes"], arrays["centres"], arrays["scatters"])
         return cls(moments, whole["dimensions"], code, spans, *arrays["odds"].tolist())
-
-
-_NUMBERS = ("heads", "spreads", "slopes", "offsets")

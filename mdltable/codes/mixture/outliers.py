@@ -87,10 +87,8 @@ def screen(density: Density, values: Floats, labels: Ints, span_bits: Floats) ->
 
     A typo drags its row to some broad cluster. Without it, the row may do far better elsewhere.
     """
-    wild, labels = (
-        wild_values(density, values, labels, span_bits, margin=-_TYPO_BITS),
-        labels.copy(),
-    )
+    wild = wild_values(density, values, labels, span_bits, margin=-_TYPO_BITS)
+    labels = labels.copy()
     rows = np.flatnonzero(wild.any(axis=1))
     whole = values[rows]
     before = density.measure(whole, count_present(whole), labels[rows, None])[0][:, 0]

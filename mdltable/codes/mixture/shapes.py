@@ -59,9 +59,8 @@ class Moments:
     def cross_bits(self, density: Density) -> Floats:
         """The bits of these rows under each cluster of `density`, as Gaussians, less a constant."""
         white = (self.centres - density.centres)[:, None, :] @ density.whiteners
-        squares = (density.precisions * self.scatters).sum(axis=(1, 2)) + (white**2).sum(
-            axis=(1, 2)
-        )
+        squares = (density.precisions * self.scatters).sum(axis=(1, 2))
+        squares += (white**2).sum(axis=(1, 2))
         bits: Floats = self.sizes * (density.log_volumes + squares / (2 * np.log(2)))
         return bits
 
@@ -159,9 +158,8 @@ def _flattened(scatters: Floats, max_dim: int) -> Floats:
 def principal_axes(scatters: Floats) -> tuple[Floats, Floats]:
     """Variances, widest first, and their axes as columns."""
     variances, axes = np.linalg.eigh(scatters)
-    return np.maximum(variances[:, ::-1], 1e-13 * np.abs(variances[:, -1:]) + 1e-300), axes[
-        :, :, ::-1
-    ]
+    floors = 1e-13 * np.abs(variances[:, -1:]) + 1e-300
+    return np.maximum(variances[:, ::-1], floors), axes[:, :, ::-1]
 
 
 def _pooled(variances: Floats) -> Floats:

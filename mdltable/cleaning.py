@@ -64,7 +64,7 @@ def _fold(
     missing = _missing(frame, loci)
     cells = np.full(missing.shape, None, dtype=object)
     if len(attested := np.flatnonzero(~missing.all(axis=1))):
-        collation = Collation.from_frame(frame.iloc[attested], loci)
+        collation = Collation.from_frame(frame.iloc[attested], None if columns is None else loci)
         folded = {
             reading: " ".join(unicodedata.normalize("NFC", fold(reading)).split())
             for reading in set(collation.readings)

@@ -12,6 +12,7 @@ from mdltable.table.collation import OMISSION, Collation
 from mdltable.table.formulas import guard
 
 LACUNA_MARK, OMISSION_MARK = "#LACUNA#", "om."
+_NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 def edge_table(stemma: Stemma, separator: str) -> str:
@@ -28,7 +29,8 @@ def edge_table(stemma: Stemma, separator: str) -> str:
 
 def reading_table(collation: Collation, separator: str) -> str:
     """A row for each witness. Lacunae and omissions are both marked, so neither is guessed at."""
-    cells = [OMISSION_MARK if word == OMISSION else _cell(word) for word in collation.readings]
+    written = {word: _cell(word) for word in set(collation.readings)} | {OMISSION: OMISSION_MARK}
+    cells = [written[word] for word in collation.readings]
     grid = replace(collation, readings=np.array(cells, dtype=object)).cells(LACUNA_MARK)
     rows = ([_cell(name), *row] for name, row in zip(collation.witnesses, grid, strict=True))
     return _table([["witness", *map(_cell, map(str, collation.loci))], *rows], separator)
@@ -44,7 +46,7 @@ def distance_table(names: Sequence[str], distances: Floats, separator: str) -> s
 def _cell(text: str) -> str:
     """Whatever a spreadsheet might take for the separator is quoted, lest it start a new cell."""
     text = guard(text)
-    return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
+    return '"' + text.replace('"', '""') + '"' if _NEEDS_QUOTES.search(text) else text
 
 
 def _number(value: float) -> str:

@@ -1,5 +1,6 @@
 """The `mask` column: for each row, a list of the columns whose value is missing."""
 
+import gc
 import re
 import struct
 from collections.abc import Iterator
@@ -10,10 +11,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdltable.arrays import Bools, Ints
+from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError
 from mdltable.table.columns import MASK, data_columns
 from mdltable.table.numbering import as_text
+
+_COLLECTIONS = (list, tuple, np.ndarray, set)
 
 
 def read_mask(frame: pd.DataFrame, columns: pd.Index) -> Bools:
@@ -72,9 +75,12 @@ class _Places:
         try:
             found = itemgetter(*names)(self.known)
         except (KeyError, TypeError):
+            label = frame.index[row]
             for name in names:
-                if not isinstance(name, str | int) or name not in self.known:
-                    self._learn(name, frame.index[row])
+                if type(name) is str and name in self.by_text:
+                    self.known[name] = self.by_text[name]
+                elif not isinstance(name, str | int) or name not in self.known:
+                    self._learn(name, label)
             found = itemgetter(*names)(self.known)
         # struct reads Python's integers several times as fast as numpy does.
         packed = struct.Struct(f"{len(names)}q").pack(*(found if len(names) > 1 else [found]))
@@ -95,7 +101,7 @@ class _Places:
 def _entries(frame: pd.DataFrame) -> Iterator[tuple[int, Any]]:
     """The masks that are not empty, with their row numbers."""
     for row, entry in enumerate(frame[MASK].tolist()):
-        if isinstance(entry, list | tuple | np.ndarray | set):
+        if isinstance(entry, _COLLECTIONS):
             if len(entry):
                 yield row, list(entry) if isinstance(entry, set) else entry
         elif not (pd.api.types.is_scalar(entry) and pd.isna(entry)):
@@ -117,7 +123,7 @@ def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.Data
     """The frame with a mask that names, for each row, the `columns` that are `missing`."""
     names = columns.to_numpy(dtype=object)
     rows = np.ascontiguousarray(missing)
-    lists = np.fromiter(([] for _ in range(len(rows))), object, len(rows))
+    lists = _empty_lists(len(rows))
     for row in np.flatnonzero(rows.any(axis=1)).tolist():
         lists[row] = names.take(rows[row].nonzero()[0]).tolist()
     mask = pd.Series(lists, index=frame.index, name=MASK, dtype=object)
@@ -125,3 +131,14 @@ def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.Data
     masked = pd.concat([data, mask], axis=1)
     masked.columns.name = frame.columns.name
     return masked
+
+
+def _empty_lists(count: int) -> Objects:
+    """So many new lists would set the garbage collector walking the whole heap, again and again."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return np.fromiter(np.empty((count, 0)).tolist(), object, count)
+    finally:
+        if collecting:
+            gc.enable()

@@ -7,6 +7,7 @@ witness, and the blocks' lengths are summed.
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import cache
 from itertools import pairwise
 
 import numpy as np
@@ -25,12 +26,16 @@ def deflated_bytes(text: bytes) -> int:
 
 
 def joint_bytes(first: bytes, seconds: Iterable[bytes]) -> Iterator[int]:
-    """The deflated length of `first` followed by each of `seconds`. `first` is compressed once."""
+    """The deflated length of `first` followed by each of `seconds`. No text is compressed twice."""
     begun = zlib.compressobj(wbits=_RAW)
     written = len(begun.compress(first))
-    for second in seconds:
+
+    @cache
+    def joint(second: bytes) -> int:
         stream = begun.copy()
-        yield written + len(stream.compress(second)) + len(stream.flush())
+        return written + len(stream.compress(second)) + len(stream.flush())
+
+    return map(joint, seconds)
 
 
 def spelled(collation: Collation, fold_case: bool = False) -> Objects:

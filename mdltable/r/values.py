@@ -107,9 +107,10 @@ def _send_result(result: Result) -> Message:
     public = {name: getattr(result, name) for name in names}
     plain = (pd.DataFrame, pd.Series, list, str, int, float)
     shown = {name: value for name, value in public.items() if isinstance(value, plain)}
+    tables = result.to_compact_arrow()
     return {
         "type": "result",
         "values": {name: send(part) for name, part in {**shown, "options": result.options}.items()},
         "summary": result.summary(),
-        "tables": {name: frames.write_ipc(table) for name, table in result.to_arrow().items()},
+        "tables": {name: frames.write_ipc(table) for name, table in tables.items()},
     }

@@ -73,13 +73,20 @@ class Result(ABC):
 
     def to_arrow(self) -> dict[str, pa.Table]:
         """The result's tables by name. An index becomes leading columns."""
+        return self._pack(self._tables())
+
+    def to_compact_arrow(self) -> dict[str, pa.Table]:
+        """Tables that only `from_arrow` need read, in whatever form is quickest both ways."""
+        return self.to_arrow()
+
+    def _pack(self, tables: Mapping[str, pd.DataFrame]) -> dict[str, pa.Table]:
         header = {
             "kind": self.kind,
             "version": self.version,
             "options": dict(self.options),
             "facts": self._facts(),
         }
-        return store.pack({"ledger": self.ledger, **self._tables()}, header)
+        return store.pack({"ledger": self.ledger, **tables}, header)
 
     def save(self, folder: PathLike) -> None:
         """Write one uncompressed Arrow IPC file for each table, all or none.

@@ -181,6 +181,11 @@ class Stemma(Result, kind="stemma"):
         )
         return tables
 
+    def to_compact_arrow(self) -> dict[str, pa.Table]:
+        """The tables of `to_arrow`, with the texts as numbered readings."""
+        tables = {name: table for name, table in self._tables().items() if name != "texts"}
+        return self._pack({**tables, **_numbered(self._texts)})
+
     def summary(self) -> str:
         """Counts, bits, the root, and the tree itself if it is small."""
         lost = int(self.nodes["lost"].sum())
@@ -245,7 +250,7 @@ class Stemma(Result, kind="stemma"):
 
     @classmethod
     def _restore(cls, tables: dict[str, pd.DataFrame], facts: dict[str, Any], **base: Any) -> Self:
-        texts = Collation.from_frame(tables["texts"])
+        texts = Collation.from_frame(tables["texts"]) if "texts" in tables else _unnumbered(tables)
         if facts["loci"] == "numbers":
             texts = replace(texts, loci=texts.loci.astype(np.int64))
         return cls(
@@ -257,6 +262,25 @@ class Stemma(Result, kind="stemma"):
             _lacunae=tables["lacunae"],
             **base,
         )
+
+
+def _numbered(texts: Collation) -> dict[str, pd.DataFrame]:
+    """A collation's arrays as tables."""
+    return {
+        "witnesses": pd.DataFrame({"name": texts.witnesses}),
+        "loci": pd.DataFrame({"locus": [*map(str, texts.loci)], "end": texts.starts[1:]}),
+        "codes": pd.DataFrame({"code": texts.codes.ravel()}, copy=False),
+        "readings": pd.DataFrame({"reading": texts.readings}, dtype=object),
+    }
+
+
+def _unnumbered(tables: Mapping[str, pd.DataFrame]) -> Collation:
+    """Undo `_numbered`."""
+    witnesses, loci = pd.Index(tables["witnesses"]["name"]), tables["loci"]
+    codes = tables["codes"]["code"].to_numpy(copy=True).reshape(len(witnesses), -1)
+    readings = tables["readings"]["reading"].to_numpy(dtype=object, copy=True)
+    starts = np.append(0, loci["end"])
+    return Collation(witnesses, pd.Index(loci["locus"].tolist()), codes, readings, starts)
 
 
 def _whole_numbers(loci: pd.Index) -> str:

@@ -17,6 +17,7 @@ from mdltable.errors import InputError, listing
 
 FORMAT_VERSION = 1
 METADATA_KEY = b"mdltable"
+MANY_COLUMNS = 100
 
 
 def pack(frames: Mapping[str, pd.DataFrame], header: Mapping[str, Any]) -> dict[str, pa.Table]:
@@ -128,7 +129,25 @@ def _plain(values: "pd.Series[Any] | pd.Index") -> pa.Array:
 def to_frame(table: pa.Table) -> pd.DataFrame:
     """Undo `to_table`."""
     names = _about(table)["index"]
-    frame: pd.DataFrame = table.to_pandas()
+    frame: pd.DataFrame = _wide_text(table) if _is_wide_text(table) else table.to_pandas()
     if names:
         frame = frame.set_index(list(frame.columns[: len(names)])).rename_axis(index=names)
+    return frame
+
+
+def _is_wide_text(table: pa.Table) -> bool:
+    """Whether there are many columns, and all but the last, which may be a mask, are text."""
+    return table.num_columns > MANY_COLUMNS and set(table.schema.types[:-1]) == {pa.string()}
+
+
+def _wide_text(table: pa.Table) -> pd.DataFrame:
+    """The text as one block of objects, since pandas takes long over each column of its own."""
+    *columns, last = table.columns
+    cells = pa.chunked_array([part for column in columns for part in column.chunks], pa.string())
+    coded = cells.cast(pa.large_string()).combine_chunks().dictionary_encode(null_encoding="encode")
+    words = coded.dictionary.to_numpy(zero_copy_only=False)
+    values = words.take(coded.indices.to_numpy()).reshape(len(columns), table.num_rows)
+    *names, last_name = table.column_names
+    frame = pd.DataFrame(values.T, columns=names, dtype=object, copy=False)
+    frame[last_name] = last.to_pandas()
     return frame

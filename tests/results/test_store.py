@@ -9,6 +9,7 @@ import pytest
 from pyarrow import feather
 
 import mdltable as mdl
+from mdltable.results.result import from_arrow
 
 ROWS = [["NA", "", "λόγος"], ["NA", "x", None], ["01", "x", "λογος"], ["1", None, "λογος"]]
 
@@ -123,3 +124,16 @@ def test_a_damaged_or_newer_folder_is_refused(stemma, tmp_path, damage, message)
     damage(tmp_path)
     with pytest.raises(mdl.InputError, match=message):
         mdl.load(tmp_path)
+
+
+@pytest.mark.parametrize("form", ["to_arrow", "to_compact_arrow"])
+@pytest.mark.parametrize("repeats", [1, 50], ids=["narrow", "wide"])
+@pytest.mark.parametrize("label", [int, str])
+def test_each_arrow_form_restores_the_same_stemma(form, repeats, label):
+    rows = [[*row, None] * repeats for row in ROWS]
+    variants = pd.DataFrame(rows, ["01", "NA", "α", "B"]).rename(columns=label)
+    found = variants.mdl.stemma("rhm")
+    restored = from_arrow(getattr(found, form)())
+    pd.testing.assert_frame_equal(restored.texts(), found.texts())
+    pd.testing.assert_frame_equal(restored.collation.to_frame(), found.collation.to_frame())
+    assert restored.to_arrow() == found.to_arrow()

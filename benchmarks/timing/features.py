@@ -1,0 +1,223 @@
+"""What is timed: each feature as a call in each interface, and its peers.
+
+The calls use the names that inputs.py and session.R define. They run in the input's folder.
+"""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Feature:
+    """`peers` and `r_peers` map a tool's name to its call. `odd` adds the odd-shaped inputs."""
+
+    name: str
+    pandas: str = ""
+    r: str = ""
+    cli: str = ""
+    rpy2: str = ""
+    peers: dict[str, str] = field(default_factory=dict)
+    r_peers: dict[str, str] = field(default_factory=dict)
+    odd: bool = True
+
+
+def stemma(method: str, **more) -> Feature:
+    return Feature(
+        f"stemma {method}",
+        f"variants.mdl.stemma('{method}')",
+        f"stemma(variants, '{method}')",
+        f"stemma variants.csv --method {method} --out out",
+        **more,
+    )
+
+
+def cluster(method: str, n_clusters: int | None, **more) -> Feature:
+    return Feature(
+        f"cluster {method}",
+        f"cells.mdl.cluster('{method}', fields=fields, n_clusters={n_clusters})",
+        f"cluster_cells(cells, '{method}', fields = fields, n_clusters = {n_clusters or 'NULL'})",
+        f"cluster cells.parquet --method {method} --field t* --field p* --out out"
+        + (f" --n-clusters {n_clusters}" if n_clusters else ""),
+        **more,
+    )
+
+
+def of_variants(name: str, argument: str = "", **more) -> Feature:
+    label = name if argument[-5:] in ("", ".csv'") else f"{name} {argument[1:-1]}"
+    r = f"{name}({', '.join(filter(None, ['variants', argument]))})"
+    return Feature(label, f"variants.mdl.{name}({argument})", r, **more)
+
+
+def of_fit(name: str, table: str, out: str = "out.parquet", **more) -> Feature:
+    cli = f"{name} fit {table}.parquet --out {out}" if out else ""
+    return Feature(name, f"fit.{name}({table})", f"{name}(fit, {table})", cli, **more)
+
+
+def picture(result: str, kind: str, options: str = "", r: str = "") -> Feature:
+    call = f"{result}.plot('out.png', kind='{kind}'{options})"
+    return Feature(f"plot {kind}", call, r, odd=False)
+
+
+HAMMING = "phangorn::dist.hamming(alignment, exclude = 'pairwise')"
+ZLIB = {"zlib on each pair": "[len(zlib.compress(a + b)) for a in texts for b in texts]"}
+
+COLLATIONS = [
+    Feature(
+        "read_variants",
+        "mdl.read_variants('variants.csv')",
+        "read_variants('variants.csv')",
+        peers={"pyarrow": "csv.read_csv('variants.csv').to_pandas()"},
+        r_peers={"read.csv": "read.csv('variants.csv', colClasses = 'character')"},
+    ),
+    of_variants(
+        "write_variants",
+        "'out.csv'",
+        peers={"to_csv": "plain.to_csv('out.csv')"},
+        r_peers={"write.csv": "write.csv(plain, 'out.csv')"},
+    ),
+    of_variants("coverage", peers={"notna": "plain.notna().mean(axis=1)"}),
+    of_variants("fold_case", peers={"map": "plain.map(str.casefold, na_action='ignore')"}),
+    of_variants("fold_punctuation"),
+    of_variants("fold_diacritics"),
+    of_variants("drop_fragments"),
+    Feature(
+        "mark_lacuna",
+        "variants.mdl.mark_lacuna(variants.index[0], *variants.columns[[5, 50]])",
+        "mark_lacuna(variants, rownames(variants)[1], names(variants)[6], names(variants)[51])",
+    ),
+    of_variants(
+        "distances",
+        "'hamming'",
+        peers={"factorize, pdist": "pdist(factorized(plain), 'hamming')"},
+        r_peers={"dist.hamming": HAMMING},
+    ),
+    of_variants("distances", "'ncd'", peers=ZLIB),
+    of_variants("code_lengths", "'hamming'"),
+    of_variants("code_lengths", "'gzip'"),
+    of_variants("code_lengths", "'mdl'"),
+    Feature(
+        "write_distances",
+        "mdl.write_distances(square, 'out.csv')",
+        peers={"to_csv": "square.to_csv('out.csv')"},
+    ),
+    stemma("mdl"),
+    stemma(
+        "mst",
+        peers={"scipy": "minimum_spanning_tree(squareform(pdist(factorized(plain), 'hamming')))"},
+        r_peers={"dist.hamming, NJ": f"phangorn::NJ({HAMMING})"},
+    ),
+    stemma("arborescence"),
+    stemma("rhm"),
+    stemma("ncd"),
+    Feature(
+        "bootstrap 10, mst",
+        "variants.mdl.stemma('mst', bootstrap=10)",
+        "stemma(variants, 'mst', bootstrap = 10)",
+    ),
+    Feature(
+        "score stemma",
+        "variants.mdl.score(edges)",
+        "score(variants, edges)",
+        "score variants.csv edges.csv",
+    ),
+    Feature(
+        "sign_similarity", "mdl.sign_similarity(found, edges)", "sign_similarity(found, edges)"
+    ),
+    Feature("texts", "found.texts()", "texts(found)"),
+    Feature("changes", "found.changes()", "changes(found)"),
+    Feature("save stemma", "found.save('out')", "save_result(found, 'out')"),
+    Feature("load stemma", "mdl.load('stemma')", "load_result('stemma')"),
+    Feature("write_stemma", "found.write('out.nwk')", "write_stemma(found, 'out.nwk')"),
+    Feature(
+        "read_stemma",
+        "mdl.read_stemma('stemma.nwk')",
+        "read_stemma('stemma.nwk')",
+        peers={"DendroPy": "dendropy.Tree.get(path='stemma.nwk', schema='newick')"},
+    ),
+    Feature("to_networkx", "found.to_networkx()"),
+    Feature("to phylo", r="as.phylo(found)", rpy2="mdl.r.to_phylo(found)"),
+    Feature("to evonet", r="as.evonet(found)", rpy2="mdl.r.to_evonet(found)"),
+    Feature(
+        "to phyDat",
+        r="phangorn::as.phyDat(variants)",
+        rpy2="mdl.r.to_phydat(variants)",
+    ),
+    Feature("to dist", rpy2="mdl.r.to_dist(square)"),
+    Feature("from phylo", rpy2="mdl.r.from_phylo(tree)"),
+    Feature("from phyDat", r="as_variants(alignment)", rpy2="mdl.r.from_phydat(alignment)"),
+    picture("found", "stemma", r="{png('out.png'); plot(found); dev.off()}"),
+    picture("found", "matrix"),
+    picture("found", "lacunae"),
+    Feature("simulate tradition", "mdl.simulate.tradition(*plain.shape)", odd=False),
+]
+
+CELLS = [
+    Feature(
+        "read_cells",
+        "mdl.read_cells('cells.csv')",
+        "read_cells('cells.csv')",
+        peers={
+            "pandas": "pd.read_csv('cells.csv')",
+            "pyarrow": "csv.read_csv('cells.csv').to_pandas()",
+        },
+        r_peers={"read.csv": "read.csv('cells.csv')"},
+    ),
+    cluster("mdl", None, peers={"GaussianMixture(34)": "one_thread(mixture(100).fit, values)"}),
+    cluster("lmclus", 34),
+    cluster(
+        "kmeans",
+        34,
+        peers={"KMeans": "KMeans(34, random_state=0).fit(values)"},
+        r_peers={"kmeans": "kmeans(values, 34, iter.max = 300)"},
+    ),
+    Feature(
+        "score labels",
+        "cells.mdl.score('label', fields=fields)",
+        "score(cells, 'label', fields = fields)",
+        "score-clusters cells.parquet --by label --field t* --field p*",
+    ),
+    of_fit("predict", "cells", peers={"GaussianMixture(34)": "one_thread(fitted.predict, values)"}),
+    of_fit("impute", "gappy", peers={"KNNImputer": "KNNImputer().fit_transform(holed)"}),
+    of_fit("update", "cells", "out"),
+    of_fit("coordinates", "cells", ""),
+    of_fit("encode", "cells", "out.mdl"),
+    Feature("decode", "mdl.decode(blob)", "decode(blob)", "decode cells.mdl --out out.parquet"),
+    Feature(
+        "crosstab",
+        "fit.crosstab(cells['label'])",
+        "crosstab(fit, cells$label)",
+        peers={"pandas": "pd.crosstab(fit.assignments['cluster'], cells['label'])"},
+    ),
+    Feature("cluster_parquet", "mdl.cluster_parquet('cells.parquet', fields=fields)", odd=False),
+    Feature(
+        "predict_parquet",
+        "mdl.predict_parquet(fit, 'cells.parquet', 'out.parquet')",
+        "predict_parquet(fit, 'cells.parquet', 'out.parquet')",
+    ),
+    Feature("save clustering", "fit.save('out')", "save_result(fit, 'out')"),
+    Feature("load clustering", "mdl.load('fit')", "load_result('fit')"),
+    Feature("to_netcdf", "fit.to_netcdf('out.nc')", "to_netcdf(fit, 'out.nc')", odd=False),
+    picture("fit", "map", r="{png('out.png'); plot(fit); dev.off()}"),
+    picture("fit", "profiles"),
+    picture("fit", "spread", ", cells=cells, labels='label'"),
+    picture("fit", "bits", ", cells=cells, eps=[0.01], methods=['kmeans']"),
+    Feature("simulate manifolds", "mdl.simulate.manifolds(len(cells) // 3)", odd=False),
+]
+
+FEATURES = {"collations": COLLATIONS, "cells": CELLS}
+
+# Each job's inputs, as rows and columns. All but the first three are the odd ones.
+SHAPES = {
+    "collations": {
+        "small": (10, 200),
+        "usual": (30, 1000),
+        "tenfold": (300, 1000),
+        "wide": (50, 50_000),
+        "identical": (300, 1000),
+    },
+    "cells": {
+        "small": (500, 24),
+        "usual": (5000, 24),
+        "tenfold": (50_000, 24),
+        "wide": (2000, 200),
+    },
+}

@@ -1,0 +1,122 @@
+"""Running a call through each interface, in other processes. Memory is read as Linux gives it."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+from harness import data_folder
+
+HERE = Path(__file__).resolve().parent
+Timing = dict[str, float]
+
+
+def environment(folder: Path, **more: str) -> dict[str, str]:
+    """Bytecode is cached, as it is in an installed package, and R uses this Python."""
+    paths = filter(None, [str(HERE.parent), os.environ.get("PYTHONPATH")])
+    return {
+        **os.environ,
+        "PYTHONDONTWRITEBYTECODE": "",
+        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+        "PYTHONPATH": os.pathsep.join(paths),
+        "RETICULATE_PYTHON": sys.executable,
+        "MDLTABLE_DATA": str(data_folder().resolve()),
+        **more,
+    }
+
+
+def input_folder(folder: Path, job: str, size: str) -> Path:
+    """The folder of one input, written if need be, and clear of what the last call saved."""
+    place = folder / job / size
+    if not (place / "written").exists():
+        place.mkdir(parents=True, exist_ok=True)
+        command = [sys.executable, "-m", "timing.session", place]
+        subprocess.run(command, env=environment(folder), check=True)
+        (place / "written").touch()
+    shutil.rmtree(place / "out", ignore_errors=True)
+    return place
+
+
+class Session:
+    """A Python or R process that has run each call on the small input before it is timed."""
+
+    def __init__(self, folder: Path, in_r: bool) -> None:
+        python = [sys.executable, "-m", "timing.session"]
+        self.process = subprocess.Popen(
+            ["Rscript", HERE / "session.R"] if in_r else python,
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            env=environment(folder),
+            text=True,
+        )
+        self.warm: set[str] = set()
+
+    def time(self, call: str, place: Path, limit: float) -> Timing:
+        if call not in self.warm:
+            self.warm.add(call)
+            self.time(call, input_folder(place.parents[1], place.parent.name, "small"), 600)
+        print(place, limit, call, sep="\t", file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
+
+    def close(self) -> None:
+        self.process.communicate()
+
+
+class CommandLine:
+    """Whole processes, run again if they had to compile."""
+
+    def __init__(self, folder: Path) -> None:
+        self.variables = environment(folder)
+
+    def time(self, call: str, place: Path, limit: float) -> Timing:
+        command = [sys.executable, "-m", "mdltable", *call.split()]
+        found, said = whole_process(command, place, self.variables)
+        return whole_process(command, place, self.variables)[0] if "compiling" in said else found
+
+    def close(self) -> None:
+        pass
+
+
+def whole_process(command: list, place: Path, variables: dict[str, str]) -> tuple[Timing, str]:
+    """A command's time and peak memory, and what it wrote."""
+    start = time.perf_counter()
+    process = subprocess.Popen(
+        command, cwd=place, env=variables, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+    )
+    said = process.stdout.read().decode()
+    _, status, usage = os.wait4(process.pid, 0)
+    found = {"seconds": time.perf_counter() - start, "mb": usage.ru_maxrss / 1024}
+    return {"error": said[-300:]} if status else found, said
+
+
+PRATCHET = """
+words <- t(read.delim(commandArgs(TRUE), quote = "", colClasses = "character", na.strings = "",
+  encoding = "latin1", check.names = FALSE))
+words <- words[rowSums(!is.na(words)) > 0, ]
+states <- apply(words, 2, function(locus) match(locus, unique(na.omit(locus))))
+levels <- as.character(seq_len(max(states, na.rm = TRUE)))
+states <- matrix(ifelse(is.na(states), "?", states), nrow(words), dimnames = list(rownames(words)))
+data <- phangorn::phyDat(states, type = "USER", levels = levels, ambiguity = "?")
+set.seed(1)
+cat("", system.time(phangorn::pratchet(data, trace = 0))[[3]])
+"""
+
+
+def first_run(folder: Path) -> dict[str, Timing]:
+    """Heinrichi from the command line with no kernel compiled, then again, and by pratchet."""
+    heinrichi = data_folder().resolve() / "traditions" / "heinrichi_aligned.tsv"
+    command = [sys.executable, "-m", "mdltable", "stemma", heinrichi]
+    with tempfile.TemporaryDirectory() as cache:
+        variables = environment(folder, NUMBA_CACHE_DIR=cache)
+        first, second = (whole_process(command, folder, variables)[0] for _ in range(2))
+    peer, said = whole_process(["Rscript", "-e", PRATCHET, heinrichi], folder, variables)
+    return {
+        "`mdltable stemma`, first run": first,
+        "`mdltable stemma`, second run": second,
+        "Rscript that reads the table and calls `pratchet`": peer,
+        "the call to `pratchet` alone": {"seconds": float(said.split()[-1])},
+    }

@@ -8,6 +8,7 @@ from typing import Any, TypeVar, overload
 
 import numba
 from numba.core import event
+from numba.core.registry import CPUDispatcher
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -29,6 +30,19 @@ class _CompileNotice(event.Listener):  # type: ignore[misc]
 event.register("numba:compile", _CompileNotice())
 
 
+class _Interruptible(CPUDispatcher):  # type: ignore[misc]
+    """numba turns Ctrl-C in a kernel that returns several arrays into a SystemError."""
+
+    def __call__(self, *args: Any, **options: Any) -> Any:
+        try:
+            return super().__call__(*args, **options)
+        except SystemError as error:
+            cause: BaseException | None = error
+            while isinstance(cause, SystemError):
+                cause = cause.__cause__
+            raise cause if isinstance(cause, KeyboardInterrupt) else error from None
+
+
 @overload
 def kernel(function: Function, /) -> Function: ...
 @overload
@@ -44,7 +58,10 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     compiled = numba.njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(
         function
     )
-    if not os.environ.get("MDLTABLE_NO_CACHE") and not numba.config.DISABLE_JIT:
+    if numba.config.DISABLE_JIT:
+        return compiled
+    compiled.__class__ = _Interruptible
+    if not os.environ.get("MDLTABLE_NO_CACHE"):
         # numba raises where no folder is writable; the kernel then compiles in every process.
         with suppress(RuntimeError):
             compiled.enable_caching()

@@ -13,7 +13,7 @@ from mdltable.codes.copying.layers import SUBSTANTIVE, UNKNOWN
 from mdltable.codes.copying.messages import AT_HOME, BELIEF, INSIDE, UP, WEIGHT
 from mdltable.codes.copying.pedigree import NO_NODE, Mixture, Pedigree
 from mdltable.codes.copying.rates import CHANGE, FIXED_EDGE, MENDING, MOST_GENERATIONS, refit_edges
-from mdltable.codes.copying.shape import shape_nats, size_nats
+from mdltable.codes.copying.shape import run_nats, shape_nats, size_nats
 from mdltable.codes.copying.traits import Traits
 
 
@@ -176,8 +176,9 @@ class Genealogy(Pedigree):
         copying = self.traits.listing_nats - self.refresh(feedback=False)
         order, groups = self.order(), np.unique(self.rows["group"])
         n_children = (len(self.children[node]) for node in order if node != self.home)
+        runs = sum(map(run_nats, self.edges["generations"][order].tolist()))
         return {
-            "shape": shape_nats(self.home + len(self.taps), self.n_lost, n_children),
+            "shape": shape_nats(self.home + len(self.taps), self.n_lost, n_children) + runs,
             "contamination": len(self.taps) * self.blend_nats + math.log(2),
             "traits": self.traits.nats,
             "rates": float(self.edges["nats"][order].sum()) + self.scribes.nats(len(order), groups),
@@ -187,3 +188,10 @@ class Genealogy(Pedigree):
     def total_nats(self) -> float:
         """The sum of `nats`."""
         return sum(self.nats().values())
+
+    def words_nats(self) -> float:
+        """The length of the code without accidentals, and without the naming of blends."""
+        words = self.fork()
+        words.table = self.table.copy()
+        words.table[WEIGHT, np.flatnonzero(self.characters.group != SUBSTANTIVE)] = 0
+        return words.total_nats() - len(self.taps) * self.blend_nats

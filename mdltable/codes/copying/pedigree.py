@@ -84,6 +84,7 @@ class Pedigree:
         if parent != NO_NODE:
             self.children[parent].append(node)
         self.parent[node] = self.edges["parent"][node] = parent
+        self.edges["blended"][node] = parent in self.taps
         if generations is not None:
             generations = ROOT_EDGE if parent == self.home else generations
             self.edges["generations"][node] = generations
@@ -152,10 +153,10 @@ class Pedigree:
 
     @property
     def n_lost(self) -> int:
-        """Lost copies, with those inside edges of several generations."""
+        """Lost copies that branch, and runs of those that do not."""
         generations = self.edges["generations"][list(self.parent)]
         branching = len(self.parent) - self.home - 1 - 3 * len(self.taps)
-        return branching + int(np.maximum(generations - 1, 0).sum())
+        return branching + int(np.count_nonzero(generations > 1))
 
     def is_copy(self, node: int) -> bool:
         """Whether the node is a witness or a lost copy."""

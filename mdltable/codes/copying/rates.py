@@ -13,11 +13,12 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints, Records
 from mdltable.codes.copying.layers import N_GROUPS, SUBSTANTIVE
+from mdltable.codes.copying.shape import run_nats
 from mdltable.jit import kernel
 
 CHANGE, MENDING = range(2)
 EDGE = np.dtype(
-    [("parent", int), ("generations", int), ("nats", float)]
+    [("parent", int), ("generations", int), ("blended", int), ("nats", float)]
     + [(name, float, (2, N_GROUPS)) for name in ("rates", "counts", "exposures")]
 )
 # For edges of some number of generations: the distribution of each log rate, and the cost of the
@@ -85,7 +86,7 @@ class Scribes:
         variances[1:] *= narrowing
         means[ROOT_EDGE, CHANGE] += math.log(ROOT_RATE)
         variances[ROOT_EDGE, CHANGE] = ROOT_VARIANCE
-        prior["nats"][1:] = lost_nats * np.arange(most_generations)
+        prior["nats"][2:] = [lost_nats + run_nats(count) for count in range(2, len(prior))]
         return prior
 
     def refitted(self, edges: Records, prior: Records, *, free: bool) -> "Scribes":
@@ -182,14 +183,16 @@ def refit_edges(
         if edge["parent"] < 0 or edge["generations"] == FIXED_EDGE:
             continue
         first, last = edge["generations"], edge["generations"] + 1
-        if free and first != ROOT_EDGE:
+        # Lost copies below a blend cannot be told from lost copies above it, so none are supposed.
+        if free and first != ROOT_EDGE and not edge["blended"]:
             first, last = 1, len(prior)
         least = math.inf
         for option in range(first, last):
             nats = prior[option]["nats"] + _fit_groups(edge, prior[option], range(1), found[option])
-            if nats >= least:
-                break
-            least, edge["generations"] = nats, option
+            if nats < least:
+                least, edge["generations"] = nats, option
+            elif found[option]["means"][CHANGE, SUBSTANTIVE] <= 0:
+                break  # more generations would only overshoot further
         chosen, own = prior[edge["generations"]], found[edge["generations"]]
         nats = least + _fit_groups(edge, chosen, range(1, N_GROUPS), own)
         for side in range(2):

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 
 # The number of lost copies has a geometric code, in which each costs this much.
 LOST_NATS = 1.5
+# A run of lost copies without branches counts as one, and goes on with this chance at each step.
+RUN_GOES_ON = 0.35
 
 
 def shape_nats(n_named: int, n_lost: int, n_children: Iterable[int]) -> float:
@@ -22,6 +24,13 @@ def size_nats(n_named: int, n_lost: int) -> float:
     lost = LOST_NATS * n_lost - math.log(-math.expm1(-LOST_NATS))
     places = _log_choose(n_nodes, n_lost) + _log_choose(2 * n_nodes - 2 - n_lost, n_nodes - 1)
     return lost + places - math.log(n_nodes) + math.lgamma(n_named + 1)
+
+
+def run_nats(generations: int) -> float:
+    """The cost of the length of the run of lost copies on an edge, if it has one."""
+    if generations < 2:
+        return 0.0
+    return -math.log(1 - RUN_GOES_ON) - (generations - 2) * math.log(RUN_GOES_ON)
 
 
 def orders_nats(n_children: int) -> float:

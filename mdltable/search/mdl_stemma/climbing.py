@@ -13,7 +13,7 @@ from mdltable.search.mdl_stemma.moves import moves_around
 from mdltable.search.mdl_stemma.patch import Move, Patch
 
 LEAST_GAIN = 0.1
-MOST_LAPS, MOST_FULL_LAPS = 10, 3
+MOST_LAPS, MOST_FULL_LAPS = 8, 2
 
 
 @dataclass(frozen=True)

@@ -3,11 +3,8 @@
 from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.parallel import progress
 from mdltable.search.mdl_stemma.climbing import Climber
-from mdltable.search.mdl_stemma.suspects import Suspect, can_blend, suspects
+from mdltable.search.mdl_stemma.suspects import LEAST_LEAD, Suspect, can_blend, suspects
 
-# Scribes agree in accidentals by habit. So the words alone must favour two exemplars over either
-# one by this many nats, whatever the whole code saves.
-LEAST_LEAD = 12.0
 # A suspect of more promise needs no trial of its own, if trials are scarce.
 SURE = 25.0
 MOST_ROUNDS = 3
@@ -20,7 +17,7 @@ def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
     more than that.
     """
     best, tried = _Best(tree, climber), set[tuple[float, ...]]()
-    for _ in range(MOST_ROUNDS):
+    for _ in range(min(n_trials, MOST_ROUNDS)):
         before, found = best.tree, suspects(best.tree)
         sure = [suspect for suspect in found if suspect.promise > SURE]
         batches = [sure] if len(sure) > n_trials else []
@@ -33,7 +30,7 @@ def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
         best.tree.refresh()
         if best.tree is before:
             break
-        best.try_climb()
+        best.try_learning()
     return best.tree
 
 
@@ -42,7 +39,7 @@ class _Best:
 
     def __init__(self, tree: Genealogy, climber: Climber) -> None:
         self.tree, self.climber = tree, climber
-        self.nats = tree.total_nats()
+        self.nats, self.words_nats = tree.total_nats(), tree.words_nats()
         tree.refresh()
 
     def try_blends(self, batch: list[Suspect]) -> None:
@@ -74,9 +71,12 @@ class _Best:
                     self._adapt(tree, around)
                     self._judge(tree)
 
-    def try_climb(self) -> None:
+    def try_learning(self) -> None:
+        """Learn the traits afresh, and move the nodes around the blends again."""
         tree = self.tree.fork()
-        self.climber.climb(tree)
+        tree.learn(free=True)
+        around = {tree.parent[tap] for tap in tree.blend_of} | tree.taps.keys()
+        self._adapt(tree, around | {child for node in around for child in tree.children[node]})
         self._judge(tree)
         self.tree.refresh()
 
@@ -92,7 +92,10 @@ class _Best:
                 return  # nothing new is left
             self._adapt(tree, {node for blend in weak for node in _unblend(tree, blend)})
         if (nats := tree.total_nats()) < self.nats:
-            self.tree, self.nats = tree, nats
+            # Accidentals may help to pay for naming a second exemplar, but are no proof of one.
+            words_nats = tree.words_nats()
+            if len(tree.taps) <= len(self.tree.taps) or words_nats < self.words_nats:
+                self.tree, self.nats, self.words_nats = tree, nats, words_nats
 
 
 def _blend(tree: Genealogy, copy: int, first: int, second: int) -> set[int]:

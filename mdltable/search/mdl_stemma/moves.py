@@ -14,6 +14,8 @@ from mdltable.search.mdl_stemma.patch import NEW, Move
 
 # The chance at which a state counts as settled.
 SURE = 0.7
+# The edges by which one move may shift the root.
+ROOT_REACH = 3
 BARRED = np.iinfo(np.int32).max
 # The places that are priced for a node: under this many others, and beside this many. None may
 # leave more unexplained than its present place does, but for some slack.
@@ -39,16 +41,16 @@ def moves_around(tree: Genealogy, node: int) -> Iterator[Move]:
             siblings = dict.fromkeys(tree.children[parent], node)
             yield {**siblings, node: above, parent: node}
     if above != tree.home:
-        yield from rootings(tree, node)
+        yield from rootings(tree, node, ROOT_REACH)
     yield from _regrafts(tree, node)
 
 
-def rootings(tree: Genealogy, node: int) -> Iterator[Move]:
-    """The moves that make a node the root, or a new lost exemplar just above it."""
+def rootings(tree: Genealogy, node: int, reach: int) -> Iterator[Move]:
+    """The moves that make a node near the root the root, or a new lost exemplar just above it."""
     path = [node]
     while tree.parent[path[-1]] != NO_NODE:
         path.append(tree.parent[path[-1]])
-    if path.pop() == tree.home and len(path) > 1 and node not in tree.blend_of:
+    if path.pop() == tree.home and 0 < len(path) - 1 <= reach and node not in tree.blend_of:
         turned = dict(zip(path[1:], path, strict=False))
         yield {**turned, node: tree.home}
         yield {**turned, NEW: tree.home, node: NEW, path[1]: NEW}

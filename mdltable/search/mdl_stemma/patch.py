@@ -11,7 +11,7 @@ from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
 from mdltable.codes.copying.pedigree import NO_NODE
 from mdltable.codes.copying.rates import ROOT_EDGE, refit_edges
-from mdltable.codes.copying.shape import orders_nats
+from mdltable.codes.copying.shape import orders_nats, run_nats
 
 # A move gives some nodes new parents. NEW stands for a lost copy that does not exist yet.
 Move = Mapping[int, int]
@@ -108,6 +108,7 @@ class Patch:
                 rates[slot[node]] = tree.edges["rates"][parent]
             elif node == NEW or tree.home in (parent, tree.parent[node]):
                 rates[slot[node]] = tree.scribes.rates
+            edges["blended"][slot[node]] = parent in tree.taps
             generations[slot[node]] = ROOT_EDGE if parent == tree.home else 1
         return edges
 
@@ -142,9 +143,10 @@ class Patch:
         """What the move adds to the shape, less what the edges that it refits cost now."""
         tree = self.tree
         old = [node for node, parent in self.old_parent.items() if parent != NO_NODE]
-        n_lost = (NEW in self.move) - len(self.dropped)
-        n_lost -= sum(count - 1 for count in tree.edges["generations"][old].tolist() if count > 1)
-        nats = n_lost * prior["nats"][2] - sum(tree.edges["nats"][old].tolist())
+        run_costs, generations = prior["nats"].tolist(), tree.edges["generations"][old].tolist()
+        nats = ((NEW in self.move) - len(self.dropped)) * (run_costs[2] - run_nats(2))
+        nats -= sum(run_costs[count] for count in generations if count > 1)
+        nats -= sum(tree.edges["nats"][old].tolist())
         for node, count in self.n_children.items():
             nats -= orders_nats(count) - orders_nats(len(tree.children.get(node, ())))
         return float(nats)

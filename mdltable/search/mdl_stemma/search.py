@@ -23,9 +23,9 @@ from mdltable.search.spanning_tree import minimum_spanning_forest
 from mdltable.table.collation import Collation
 
 # A neighbour that trails by fewer nats may come out ahead once everything is refitted to it.
-CLOSE = 6.0
+CLOSE = 20.0
 # The nodes nearest the root that are tried in its place, for its margin.
-N_RIVAL_ROOTS = 60
+N_RIVAL_ROOTS = 30
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,8 @@ class Effort:
         work = n_witnesses * (len(volume.characters.role) + 6000)
         return cls(
             climbs=min(max(1_100_000 // work, 1), 6),
-            trials=min(max(4_000_000 // work, 3), 8),
-            comparisons=1500 // n_witnesses**2,
+            trials=min(max(2_000_000 // work, 2), 8),
+            comparisons=1200 // n_witnesses**2,
         )
 
 
@@ -64,7 +64,9 @@ def mdl_stemma(
     """
     first, *others = volumes = volumes_of(collation, weights)
     climber = Climber(Constraints(root, dates or {}), np.random.default_rng(seed))
-    priced = shortest(first, climber, Effort() if quick else Effort.affordable(first))
+    weighed = collation if weights is None else collation.take_loci(np.flatnonzero(weights))
+    spanning = spanning_tree_parents(weighed)
+    priced = shortest(first, spanning, climber, Effort() if quick else Effort.affordable(first))
     account = Account(priced.exemplars, volumes)
     account.enter(priced, first)
     margin = None if quick else _root_margin(priced.tree, climber)
@@ -85,9 +87,8 @@ def as_exemplars(parents: Ints) -> Exemplars:
     return [[] if parent == NO_PARENT else [parent] for parent in parents.tolist()]
 
 
-def shortest(volume: Volume, climber: Climber, effort: Effort) -> Priced:
-    """Search one volume."""
-    spanning = spanning_tree_parents(volume.whole)
+def shortest(volume: Volume, spanning: Ints, climber: Climber, effort: Effort) -> Priced:
+    """Search one volume, starting from the forest `spanning`."""
     tree = min(
         (_climbed(volume, spanning, climber, attempt) for attempt in range(effort.climbs)),
         key=Genealogy.total_nats,
@@ -132,8 +133,12 @@ def _neighbours(tree: Genealogy, climber: Climber) -> Iterator[Exemplars]:
                 close.append((patch.gain, fork := tree.fork()))
                 patch.rewire(fork)
         generations = int(tree.edges["generations"][node])
-        for change in (-1, 1)[generations < 2 :] if generations > 0 else ():
-            close.append((-CLOSE / 2 * (change > 0), fork := tree.fork()))
+        for change in (
+            (-1, 1)[generations < 2 :]
+            if generations > 0 and tree.parent[node] not in tree.taps
+            else ()
+        ):
+            close.append((-float(change > 0), fork := tree.fork()))
             fork.edges["generations"][node] += change
     return (exemplars_of(fork) for _, fork in sorted(close, key=lambda pair: -pair[0]))
 
@@ -142,7 +147,7 @@ def _root_margin(tree: Genealogy, climber: Climber) -> float | None:
     """The bits by which the root beats the best other that is allowed, with the rest as it is."""
     prior, best = tree.prior(), -math.inf
     for node in tree.below(tree.home)[1:N_RIVAL_ROOTS]:
-        for patch in climber.patches(tree, rootings(tree, node)):
+        for patch in climber.patches(tree, rootings(tree, node, N_RIVAL_ROOTS)):
             if climber.constraints.in_order(tree, patch.move):
                 best = max(best, patch.fit(prior, best))
     return max(-best, 0.0) * BITS_PER_NAT if best > -math.inf else None

@@ -9,6 +9,7 @@ from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.copying import messages
 from mdltable.codes.copying.blend import blend_gains
 from mdltable.codes.copying.genealogy import Genealogy
+from mdltable.codes.copying.layers import SUBSTANTIVE
 from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
 from mdltable.codes.copying.pedigree import NO_NODE
 from mdltable.codes.copying.rates import MENDING
@@ -24,6 +25,9 @@ UNEXPLAINED = 4.0
 LEAST_EXPLAINED = 3
 # A pair that falls short by fewer nats may still pay, once its surroundings have adapted.
 PROMISING = 10.0
+# Scribes agree in accidentals by habit. So the words alone must favour two exemplars over either
+# one by this many nats, whatever the whole code saves.
+LEAST_LEAD = 12.0
 
 
 class Suspect(NamedTuple):
@@ -63,9 +67,8 @@ def _pairs(tree: Genealogy, copy: int) -> Iterator[Suspect]:
     def likeliest(allowed: Bools, count: int) -> list[list[int]]:
         ranked = np.where(allowed, nats, np.inf).ravel()
         best = np.argsort(ranked, kind="stable")[:count]
-        return list(
-            near[np.column_stack(np.divmod(best[ranked[best] < np.inf], len(near)))].tolist()
-        )
+        pairs = near[np.column_stack(np.divmod(best[ranked[best] < np.inf], len(near)))]
+        return [pair for pair in pairs.tolist() if others.lead(*pair) > LEAST_LEAD / 2]
 
     # A lost parent has been shaped to fit the copy, and an heir has its errors, so pairs with
     # either are ranked apart from the rest.
@@ -112,7 +115,7 @@ class _Others:
     """What would be believed of other nodes if one copy and its descendants were unknown."""
 
     def __init__(self, tree: Genealogy, copy: int) -> None:
-        self.tree, self.copy, self.fits = tree, copy, dict[int, Floats]()
+        self.tree, self.copy, self.chances = tree, copy, dict[int, Floats]()
         vectors, node = tree.vectors, copy
         self.up = change = vectors[copy, UP]
         if tree.parent[copy] == tree.home:
@@ -126,9 +129,19 @@ class _Others:
 
     def fit(self, node: int) -> Floats:
         """The log-likelihood of the copy at each locus, with this node as its exemplar."""
-        if node not in self.fits:
-            self.fits[node] = self.tree.by_locus(self.tree.agreement(self._belief(node), self.up))
-        return self.fits[node]
+        return self.tree.by_locus(self._chances(node))
+
+    def lead(self, first: int, second: int) -> float:
+        """The nats by which the copy's words favour a blend over either exemplar."""
+        words = self.tree.characters.group == SUBSTANTIVE
+        odds = np.where(words, self._chances(second) / self._chances(first), 1)
+        advantage = self.tree.by_locus(odds)
+        return float(blend_gains(advantage).max() - max(advantage.sum(), 0))
+
+    def _chances(self, node: int) -> Floats:
+        if node not in self.chances:
+            self.chances[node] = self.tree.agreement(self._belief(node), self.up)
+        return self.chances[node]
 
     def _belief(self, node: int) -> Floats:
         tree, path = self.tree, [node]

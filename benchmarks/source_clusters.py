@@ -51,7 +51,7 @@ def climate():
                 "bits a cell": np.mean([fit.bits for fit in fits]) / len(cells),
             }
         )
-    report("The source's methods on 1° climate, five seeds, one thread", rows)
+    report("LMCLUS and k-means on 1° climate, five seeds, one thread", rows)
 
 
 def recovery():

@@ -145,7 +145,10 @@ def score(
         labels = labels.assignments
     elif isinstance(labels, str | int):
         if labels not in frame.columns:
-            raise InputError(f"labels: there is no column {labels!r} among {listing(frame, 30)}.")
+            raise InputError(
+                f"labels: there is no column {labels!r} among {listing(frame, 30)}. "
+                "To score the stemma in a file, pass mdl.read_stemma(path)."
+            )
         columns = measurement_columns(frame, columns).drop([labels], errors="ignore")
         labels = frame[labels]
     scale, values = _normalized(frame, columns, fields, normalize)

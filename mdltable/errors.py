@@ -6,6 +6,8 @@ from collections.abc import Collection, Iterable
 from numbers import Integral, Real
 from types import ModuleType
 
+import numpy as np
+
 
 class MdltableError(Exception):
     """Any fault that the user can mend. The message names the place and the remedy."""
@@ -28,6 +30,18 @@ def listing(names: Iterable[object], most: int = 5) -> str:
     quoted = [repr(str(name)) for name in names]
     rest = f" and {len(quoted) - most:,} more" if len(quoted) > most else ""
     return ", ".join(quoted[:most]) + rest
+
+
+def counted(count: int, noun: str) -> str:
+    """A count with its noun, such as "1 cluster" or "12 witnesses"."""
+    return f"{count:,} {noun}{'' if count == 1 else 'es' if noun.endswith('s') else 's'}"
+
+
+def check_flag(argument: str, value: object) -> bool | None:
+    """Return True, False or None. A number is refused: to pandas, header=0 means a header."""
+    if value is not None and not isinstance(value, bool | np.bool_):
+        raise InputError(f"{argument}={value!r} must be True or False.")
+    return None if value is None else bool(value)
 
 
 def check_choice(argument: str, value: object, choices: Collection[str]) -> None:

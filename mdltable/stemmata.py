@@ -35,7 +35,12 @@ CODES = {
     "gzip": deflate_code_lengths,
     "mdl": copying_code_lengths,
 }
-SOURCE_METHODS = {"mst": spanning_tree, "arborescence": arborescence, "rhm": rhm, "ncd": ncd_tree}
+PUBLISHED_METHODS = {
+    "mst": spanning_tree,
+    "arborescence": arborescence,
+    "rhm": rhm,
+    "ncd": ncd_tree,
+}
 
 
 def coverage(frame: pd.DataFrame, *, columns: Patterns | None = None) -> "pd.Series[float]":
@@ -149,7 +154,7 @@ def stemma(
     >>> stemma(tradition(6, 300).variants, root="W1").roots
     ['W1']
     """
-    check_choice("method", method, ["mdl", *SOURCE_METHODS])
+    check_choice("method", method, ["mdl", *PUBLISHED_METHODS])
     seed, bootstrap = check_count("seed", seed), check_count("bootstrap", bootstrap)
     if method != "mdl" and not (dates is None and weights is None):
         raise InputError(f"method={method!r} cannot use dates or weights. Use method='mdl'.")
@@ -213,7 +218,7 @@ def _search(
 ) -> Descent:
     if method == "mdl":
         return mdl_stemma(collation, root, seed, dates, weights, quick=quick)
-    return SOURCE_METHODS[method](collation, root, seed)
+    return PUBLISHED_METHODS[method](collation, root, seed)
 
 
 def _root_number(root: str, witnesses: pd.Index, dates: Dates) -> int:

@@ -14,7 +14,7 @@ import pyarrow as pa
 from mdltable import limits
 from mdltable.arrays import Bools, Floats
 from mdltable.atomic import PathLike
-from mdltable.errors import InputError, check_choice, listing
+from mdltable.errors import InputError, check_choice, check_flag, listing
 from mdltable.readers.arrow import is_arrow, read_frame
 from mdltable.readers.file import File
 from mdltable.readers.keys import combined, indexed
@@ -91,11 +91,9 @@ def read_cells(
         raise InputError("read_cells needs the path of a file.")
     if decimal is not None:
         check_choice("decimal", decimal, (".", ","))
-    if header not in (None, True, False):
-        raise InputError(f"header={header!r} must be True or False.")
     words, values = _marks(missing)
     keys = None if index is None else _listed(index)
-    dialect = Dialect(header, decimal, words, _listed(labels))
+    dialect = Dialect(check_flag("header", header), decimal, words, _listed(labels))
     gridded = [Path(path).expanduser() for path in paths if is_netcdf(path)]
     if not gridded and any(option is not None for option in (period, variables, resolution, units)):
         raise InputError("period, variables, resolution and units apply to NetCDF. Leave them out.")

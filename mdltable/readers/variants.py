@@ -5,11 +5,10 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
 from mdltable.atomic import PathLike
-from mdltable.errors import InputError, check_choice
+from mdltable.errors import InputError, check_choice, check_flag
 from mdltable.readers.absences import mark_uncollated, read_marks, settle_empty
 from mdltable.readers.alignment import FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.arrow import is_arrow
@@ -96,7 +95,9 @@ def read_variants(
     check_choice("empty", empty, ("auto", "missing", "omission"))
     check_choice("layers", layers, ("auto", *RULES))
     check_choice("uncited", uncited, ("auto", "lemma", "missing"))
-    layout = Layout(witnesses, empty, _flag("header", header), _flag("index", index), sheet)
+    layout = Layout(
+        witnesses, empty, check_flag("header", header), check_flag("index", index), sheet
+    )
     with reporting(verbose):
         alignment = _read(File.read(path, encoding), layout, uncited)
         alignment = _apply_marks(alignment, _marks("lacuna", lacuna), _marks("omission", omission))
@@ -127,12 +128,6 @@ def _read(file: File, layout: Layout, uncited: str) -> Alignment:
     if PHYLIP_HEADER.match(start):
         return read_phylip(file)
     return replace(read_spreadsheet(file, layout), guarded=True)
-
-
-def _flag(argument: str, value: object) -> bool | None:
-    if value is not None and not isinstance(value, bool | np.bool_):
-        raise InputError(f"{argument}={value!r} must be True, False or None.")
-    return None if value is None else bool(value)
 
 
 def _marks(argument: str, marks: Any) -> list[str] | None:

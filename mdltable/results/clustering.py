@@ -13,7 +13,7 @@ from mdltable.arrays import Floats
 from mdltable.atomic import PathLike
 from mdltable.codes.mixture.model import Mixture
 from mdltable.codes.placement import members
-from mdltable.errors import InputError, listing
+from mdltable.errors import InputError, counted, listing
 from mdltable.results import streams
 from mdltable.results.account import Account, updated_account
 from mdltable.results.models import Model, NearestManifold
@@ -206,8 +206,9 @@ class Clustering(Result, kind="clustering"):
         n_rows, shown = len(self.assignments), self.clusters.iloc[:, :3]
         dimensions = self.clusters["dimension"].value_counts().sort_index()
         lines = [
-            f"Clustering ({self.options['method']}): {n_rows:,} rows, {len(shown):,} clusters, "
-            f"{self.assignments['outlier'].sum():,} outliers",
+            f"Clustering ({self.options['method']}): {counted(n_rows, 'row')}, "
+            f"{counted(len(shown), 'cluster')}, "
+            f"{counted(self.assignments['outlier'].sum(), 'outlier')}",
             f"{self.bits:,.0f} bits at eps {self.options['eps']:g}, "
             f"{self.bits / max(n_rows, shown['size'].sum()):,.1f} a row",
             f"{len(self.columns):,} columns: {listing(self.columns, 30)}",

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mdltable.arrays import Ints
 from mdltable.atomic import PathLike
-from mdltable.errors import listing
+from mdltable.errors import counted, listing
 from mdltable.results.result import Result, make_ledger
 from mdltable.search.descent import NO_PARENT, Descent
 from mdltable.search.forest import top_down, tops
@@ -192,8 +192,8 @@ class Stemma(Result, kind="stemma"):
         mixed = self.edges[self.edges["kind"] == CONTAMINATION]
         loci = self._texts.loci
         lines = [
-            f"Stemma ({self.options['method']}): {len(self.nodes) - lost:,} witnesses, "
-            f"{lost:,} lost, {len(mixed):,} contamination edges, {self.bits:,.0f} bits",
+            f"Stemma ({self.options['method']}): {counted(len(self.nodes) - lost, 'witness')}, "
+            f"{lost:,} lost, {counted(len(mixed), 'contamination edge')}, {self.bits:,.0f} bits",
             f"{len(loci):,} loci: {listing(loci, 3)}",
             self._root_line(),
         ]

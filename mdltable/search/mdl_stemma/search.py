@@ -132,14 +132,11 @@ def _neighbours(tree: Genealogy, climber: Climber) -> Iterator[Exemplars]:
             if patch.fit(prior, -CLOSE) > -CLOSE and climber.constraints.in_order(tree, patch.move):
                 close.append((patch.gain, fork := tree.fork()))
                 patch.rewire(fork)
-        generations = int(tree.edges["generations"][node])
-        for change in (
-            (-1, 1)[generations < 2 :]
-            if generations > 0 and tree.parent[node] not in tree.taps
-            else ()
-        ):
-            close.append((-float(change > 0), fork := tree.fork()))
-            fork.edges["generations"][node] += change
+        edge = tree.edges[node]
+        for generations in edge["generations"] + np.array([-1, 1]):
+            if min(generations, edge["generations"]) > 0 and not edge["blended"]:
+                close.append((-1.0, fork := tree.fork()))
+                fork.edges["generations"][node] = generations
     return (exemplars_of(fork) for _, fork in sorted(close, key=lambda pair: -pair[0]))
 
 

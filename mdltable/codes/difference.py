@@ -29,10 +29,15 @@ def difference_code_lengths(collation: Collation) -> Floats:
     return difference_bits(collation, lengths)
 
 
+def bits_per_word(collation: Collation) -> float:
+    """The cost of naming one of the V distinct readings of the table: log2 V."""
+    return math.log2(max(len(set(collation.readings)), 2))
+
+
 def difference_bits(collation: Collation, distances: Floats) -> Floats:
     """Overwrite normalised Hamming distances with their bits. NaN stands for no exemplar."""
     n_loci = len(collation.loci)
-    word_bits = math.log2(max(len(set(collation.readings)), 2))
+    word_bits = bits_per_word(collation)
     changes = np.arange(1, n_loci + 1)
     # C(L, k) = C(L, k − 1) · (L − k + 1) / k
     steps = np.log2((n_loci - changes + 1) / changes) + word_bits

@@ -3,22 +3,18 @@
 import math
 
 import numpy as np
-import pandas as pd
 
 from mdltable.codes.copying.characters import Characters
+from mdltable.codes.difference import bits_per_word
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.gaps import runs
 
 
 def readings_bits(collation: Collation, characters: Characters) -> float:
-    """The list of each locus's readings, and of the runs that are omitted or added.
-
-    As in the difference code, a word costs log2 V bits among the table's V distinct ones.
-    """
-    word_bits = math.log2(max(len(pd.unique(collation.readings)), 2))
+    """The list of each locus's readings, and of the runs that are omitted or added."""
     # One bit says whether the locus has another reading, and one whether that is private.
     n_readings = len(collation.readings)
-    listed = n_readings * (word_bits + 1) + max(n_readings - len(collation.loci), 0)
+    listed = n_readings * (bits_per_word(collation) + 1) + max(n_readings - len(collation.loci), 0)
     bounds = 2 * len(characters.runs.loci) * math.log2(len(collation.loci) + 1)
     return listed + bounds + characters.shared_state_bits
 

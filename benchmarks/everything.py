@@ -13,13 +13,11 @@ from contextlib import closing
 from fnmatch import fnmatch
 from pathlib import Path
 
-from harness import report
-from timing.features import FEATURES, SHAPES, Feature
-from timing.interfaces import CommandLine, Session, Timing, first_run, input_folder
+from timing.features import FEATURES, PLAIN_SIZES, SHAPES, Feature
+from timing.interfaces import FIRST_RUN, CommandLine, Session, Timing, first_run, input_folder
+from timing.tables import figure, print_tables
 
 INTERFACES = ["pandas", "peers", "cli", "r", "r_peers", "rpy2"]
-PLAIN_SIZES = ["small", "usual", "tenfold"]
-FIRST_RUN = "first-run"
 
 
 def calls(feature: Feature, interface: str) -> dict[str, str]:
@@ -53,55 +51,6 @@ def measure(interface: str, options: argparse.Namespace) -> Iterator[tuple[list[
                 yield [interface, feature.name, peer, size], found
 
 
-def cell(found: Timing | None, memory: bool = True) -> str:
-    """Seconds, with peak megabytes in brackets from 10 up."""
-    if found is None or "error" in found:
-        return "failed" if found else ""
-    seconds = found["seconds"]
-    text = f"{seconds:.{3 if seconds < 0.1 else 2 if seconds < 10 else 0}f}"
-    peak = f" ({found['mb']:,.0f})" if memory and found.get("mb", 0) >= 10 else ""
-    return f"> {seconds:g}" if "stop" in found else text + peak
-
-
-def rows(job: str, interface: str, timings: dict) -> Iterator[dict[str, str]]:
-    """A row for each feature that was timed, with its peers under it."""
-    theirs = {"pandas": ["peers"], "r": ["r_peers"]}.get(interface, [])
-    for feature in FEATURES[job]:
-        for side in interface, *theirs:
-            for peer in calls(feature, side):
-                row = {
-                    size: cell(timings.get((side, feature.name, peer, size)))
-                    for size in SHAPES[job]
-                }
-                if any(row.values()):
-                    yield {"feature": f"*peer: {peer}*" if peer else feature.name, **row}
-
-
-def print_tables(log: Path) -> None:
-    timings = {tuple(key): found for key, found in map(json.loads, log.read_text().splitlines())}
-    titles = {"pandas": "pandas", "cli": "the command line", "r": "R", "rpy2": "rpy2"}
-    for interface, title in titles.items():
-        for job in FEATURES:
-            if table := list(rows(job, interface, timings)):
-                report(f"{job.capitalize()} through {title}", table)
-    first = [{"run": k[1], "seconds (MB)": cell(t)} for k, t in timings.items() if FIRST_RUN in k]
-    if first:
-        report("Heinrichi, straight after installing", first)
-    slow = [
-        {
-            "feature": key[1],
-            "input": key[3],
-            "seconds": cell(found, memory=False),
-            "longest silence, s": round(found["silence"], 1),
-            "from Ctrl-C to stop, s": round(found["stop"], 2) if "stop" in found else "",
-        }
-        for key, found in timings.items()
-        if key[0] == "pandas" and (found.get("seconds", 0) > 2 or "stop" in found)
-    ]
-    if slow:
-        report("Progress in long calls through pandas", slow)
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     every = [*INTERFACES, FIRST_RUN]
@@ -120,7 +69,7 @@ def main() -> None:
             for interface in options.interfaces:
                 for key, found in measure(interface, options):
                     print(json.dumps([key, found]), file=log, flush=True)
-                    print(*key, found.get("error", cell(found)), file=sys.stderr)
+                    print(*key, found.get("error", figure(found)), file=sys.stderr)
         print_tables(Path(log.name))
 
 

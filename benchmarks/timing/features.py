@@ -205,7 +205,8 @@ CELLS = [
 
 FEATURES = {"collations": COLLATIONS, "cells": CELLS}
 
-# Each job's inputs, as rows and columns. All but the first three are the odd ones.
+PLAIN_SIZES = ["small", "usual", "tenfold"]
+# Each job's inputs, as rows and columns. Those of no plain size are the odd ones.
 SHAPES = {
     "collations": {
         "small": (10, 200),

@@ -12,6 +12,7 @@ from pathlib import Path
 from harness import data_folder
 
 HERE = Path(__file__).resolve().parent
+FIRST_RUN = "first-run"
 Timing = dict[str, float]
 
 

@@ -1,6 +1,8 @@
 """The "mdl" stemma: accuracy on simulated and real traditions, and speed beside phangorn.
 
-    python benchmarks/mdl_stemma.py [accuracy real optimum contamination support speed scale]
+    python benchmarks/mdl_stemma.py [PART...]
+
+The parts are accuracy, real, optimum, contamination, support, archetype, speed and scale.
 
 "accuracy" and "speed" need rpy2 and phangorn. No seed used here was used to choose the defaults.
 """
@@ -17,7 +19,7 @@ from harness import data_folder, report, seconds
 import mdltable as mdl
 from mdltable.simulate import Tradition, tradition
 
-FIRST_SEED, PER_REGIME = 90_000, 10
+FIRST_SEED, PER_REGIME = 190_000, 10
 REGIMES = {
     "usual": {},
     "10 × 500": {"n_witnesses": 10, "n_loci": 500},
@@ -134,8 +136,8 @@ def splits(edges: pd.DataFrame, witnesses: pd.Index) -> list[frozenset[frozenset
 
 
 def support() -> None:
-    right, ours = [], []
-    for truth in traditions(12, 4000, n_witnesses=12, n_loci=600):
+    right = []
+    for truth in traditions(20, 4000, n_witnesses=12, n_loci=600):
         witnesses, true = truth.variants.index, truth.edges
         edges = truth.variants.mdl.stemma(bootstrap=30).edges.query("kind == 'copy'")
         true_splits = splits(true, witnesses)
@@ -143,8 +145,14 @@ def support() -> None:
         for edge, split in zip(edges.itertuples(), splits(edges, witnesses), strict=True):
             ends = frozenset({edge.parent, edge.child})
             if edge.support >= 0.9:
-                right.append(split in true_splits and (ends in pairs or not ends <= {*witnesses}))
-    report("Edges with support of 0.9 or more", [{"Count": len(right), "Right": np.mean(right)}])
+                direct = ends in pairs or not ends <= {*witnesses}
+                right.append([split in true_splits, split in true_splits and direct])
+    shares = dict(zip(["Split right", "Edge right"], np.mean(right, axis=0), strict=True))
+    report("Edges with support of 0.9 or more", [{"Count": len(right), **shares}])
+
+
+def archetype() -> None:
+    ours = []
     for truth in traditions(30, 5000, damage=0.3):
         original, readings = truth.texts.loc[truth.root], truth.variants.drop(columns="mask")
         if truth.root in readings.index:
@@ -198,7 +206,7 @@ def scale() -> None:
 
 
 def main() -> None:
-    parts = [accuracy, real, optimum, contamination, support, speed, scale]
+    parts = [accuracy, real, optimum, contamination, support, archetype, speed, scale]
     for part in parts:
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

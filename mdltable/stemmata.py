@@ -165,8 +165,8 @@ def stemma(
     search = partial(_search, method, top, spans)
     descent, support = search(collation, weighed, seed), {}
     if bootstrap:
-        quick = partial(search, quick=True)
-        support = edge_support(descent, quick, collation, weighed, bootstrap, seed, executor)
+        again = partial(search, replicate=True)
+        support = edge_support(descent, again, collation, weighed, bootstrap, seed, executor)
     options = {
         "method": method,
         "root": None if root is None else str(root),
@@ -214,10 +214,10 @@ def _search(
     weights: Floats | None,
     seed: int,
     *,
-    quick: bool = False,
+    replicate: bool = False,
 ) -> Descent:
     if method == "mdl":
-        return mdl_stemma(collation, root, seed, dates, weights, quick=quick)
+        return mdl_stemma(collation, root, seed, dates, weights, replicate=replicate)
     return PUBLISHED_METHODS[method](collation, root, seed)
 
 

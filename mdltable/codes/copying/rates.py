@@ -91,19 +91,24 @@ class Scribes:
 
     def refitted(self, edges: Records, prior: Records, *, free: bool) -> "Scribes":
         """One step of expectation and maximisation. If `free`, generations are summed over."""
-        found = np.zeros((len(edges), len(prior)), dtype=PRIOR)
-        _posteriors(edges, prior, found)
-        options = np.arange(len(prior))
-        allowed = options > 0 if free else options == edges["generations"][:, None]
-        nats = np.where(allowed, found["nats"], np.inf)
-        chance = np.exp(nats.min(axis=1, keepdims=True) - nats)
-        chance /= chance.sum(axis=1, keepdims=True)
+        found, chance = posterior_generations(edges, prior, free=free)
         weight = chance[..., None, None] * self.variances / prior["variances"]
         shift = np.sum(weight * found["means"], axis=(0, 1)) / (weight.sum(axis=(0, 1)) + 1e-9)
         shift[MENDING] = 0  # mending needs no mean of its own: fragility sets it
         squares = np.sum(weight * (found["variances"] + (found["means"] - shift) ** 2), axis=(0, 1))
         variances = (squares + USUAL_WEIGHT * USUAL_VARIANCE) / (len(edges) + USUAL_WEIGHT)
         return Scribes(self.means + shift, variances)
+
+
+def posterior_generations(edges: Records, prior: Records, *, free: bool) -> tuple[Records, Floats]:
+    """For each edge and number of generations: the rates' departures, and that number's chance."""
+    found = np.zeros((len(edges), len(prior)), dtype=PRIOR)
+    _posteriors(edges, prior, found)
+    options = np.arange(len(prior))
+    allowed = options > 0 if free else options == edges["generations"][:, None]
+    nats = np.where(allowed, found["nats"], np.inf)
+    chance = np.exp(nats.min(axis=1, keepdims=True) - nats)
+    return found, chance / chance.sum(axis=1, keepdims=True)
 
 
 @kernel(_nrt=False)

@@ -26,7 +26,7 @@ class Climber:
     def climb(self, tree: Genealogy) -> None:
         """Improve a refreshed genealogy: visit every node, then those near a change, and again."""
         nodes, full_laps = set[int](), 0
-        for _ in range(MOST_LAPS):
+        for _ in progress(range(MOST_LAPS), "stemma"):
             full = not nodes
             full_laps += full
             nodes = self.sweep(tree, nodes or tree.parent)
@@ -37,7 +37,7 @@ class Climber:
     def sweep(self, tree: Genealogy, nodes: Iterable[int]) -> set[int]:
         """Make the best move around each node, and refresh. Returns the nodes to visit again."""
         prior, changed = tree.prior(), set()
-        for node in progress(self.rng.permutation(sorted(nodes)).tolist(), "stemma"):
+        for node in progress(self.rng.permutation(sorted(nodes)).tolist(), "nodes"):
             if tree.parent.get(node, NO_NODE) == NO_NODE:
                 continue
             best, needed = None, LEAST_GAIN

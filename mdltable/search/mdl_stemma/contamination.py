@@ -3,11 +3,11 @@
 from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.parallel import progress
 from mdltable.search.mdl_stemma.climbing import Climber
-from mdltable.search.mdl_stemma.suspects import LEAST_LEAD, Suspect, can_blend, suspects
+from mdltable.search.mdl_stemma.suspects import Suspect, can_blend, least_lead, suspects
 
 # A suspect of more promise needs no trial of its own, if trials are scarce.
 SURE = 25.0
-MOST_ROUNDS = 3
+MOST_ROUNDS, AMPLE_TRIALS = 3, 6
 
 
 def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
@@ -17,12 +17,12 @@ def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
     more than that.
     """
     best, tried = _Best(tree, climber), set[tuple[float, ...]]()
-    for _ in range(min(n_trials, MOST_ROUNDS)):
+    for _ in progress(range(min(n_trials, MOST_ROUNDS)), "contamination"):
         before, found = best.tree, suspects(best.tree)
         sure = [suspect for suspect in found if suspect.promise > SURE]
         batches = [sure] if len(sure) > n_trials else []
         batches += [[suspect] for suspect in found if suspect[1:] not in tried][:n_trials]
-        for batch in progress(batches, "contamination"):
+        for batch in progress(batches, "trials"):
             tried.update(suspect[1:] for suspect in batch)
             best.try_blends(batch)
         for blend in sorted(best.tree.taps.keys() - before.taps.keys())[:n_trials]:
@@ -30,7 +30,7 @@ def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
         best.tree.refresh()
         if best.tree is before:
             break
-        best.try_learning()
+        best.try_learning(everywhere=n_trials >= AMPLE_TRIALS)
     return best.tree
 
 
@@ -71,12 +71,13 @@ class _Best:
                     self._adapt(tree, around)
                     self._judge(tree)
 
-    def try_learning(self) -> None:
-        """Learn the traits afresh, and move the nodes around the blends again."""
+    def try_learning(self, *, everywhere: bool) -> None:
+        """Learn the traits afresh, and move again the nodes around the blends, or all."""
         tree = self.tree.fork()
         tree.learn(free=True)
         around = {tree.parent[tap] for tap in tree.blend_of} | tree.taps.keys()
-        self._adapt(tree, around | {child for node in around for child in tree.children[node]})
+        around |= {child for node in around for child in tree.children[node]}
+        self._adapt(tree, set(tree.parent) if everywhere else around)
         self._judge(tree)
         self.tree.refresh()
 
@@ -87,7 +88,8 @@ class _Best:
         tree.settle(free=True)
 
     def _judge(self, tree: Genealogy) -> None:
-        while weak := [blend for blend in tree.taps if tree.mixtures[blend].lead < LEAST_LEAD]:
+        least = least_lead(tree)
+        while weak := [blend for blend in tree.taps if tree.mixtures[blend].lead < least]:
             if len(weak) == len(tree.taps) - len(self.tree.taps):
                 return  # nothing new is left
             self._adapt(tree, {node for blend in weak for node in _unblend(tree, blend)})

@@ -10,6 +10,7 @@ from mdltable.arrays import Floats, Ints
 from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.graph import Exemplars, exemplars_of, genealogy_of
 from mdltable.codes.copying.pedigree import NO_NODE
+from mdltable.codes.copying.rates import posterior_generations
 from mdltable.codes.copying.volumes import Volume, volumes_of
 from mdltable.codes.hamming import hamming_distances
 from mdltable.search.descent import NO_PARENT, Descent
@@ -24,6 +25,8 @@ from mdltable.table.collation import Collation
 
 # A neighbour that trails by fewer nats may come out ahead once everything is refitted to it.
 CLOSE = 20.0
+# A stemma that trails the best by fewer has its own neighbours looked at.
+RIVAL = 6.0
 # The nodes nearest the root that are tried in its place, for its margin.
 N_RIVAL_ROOTS = 30
 
@@ -35,6 +38,7 @@ class Effort:
     climbs: int = 1
     trials: int = 3
     comparisons: int = 0
+    replicate: bool = False
 
     @classmethod
     def affordable(cls, volume: Volume) -> "Effort":
@@ -45,7 +49,7 @@ class Effort:
         return cls(
             climbs=min(max(1_100_000 // work, 1), 6),
             trials=min(max(2_000_000 // work, 2), 8),
-            comparisons=1200 // n_witnesses**2,
+            comparisons=min(1200 // n_witnesses**2, 30_000_000 // (work * n_witnesses)),
         )
 
 
@@ -56,20 +60,22 @@ def mdl_stemma(
     dates: Dates | None = None,
     weights: Floats | None = None,
     *,
-    quick: bool = False,
+    replicate: bool = False,
 ) -> Descent:
     """The stemma with the shortest copying code that the search finds.
 
-    The search sees the first volume only. `quick` is for replicates: one climb, and no margin.
+    The search sees only the first volume. A bootstrap `replicate` has one climb, and no margin.
     """
     first, *others = volumes = volumes_of(collation, weights)
     climber = Climber(Constraints(root, dates or {}), np.random.default_rng(seed))
     weighed = collation if weights is None else collation.take_loci(np.flatnonzero(weights))
     spanning = spanning_tree_parents(weighed)
-    priced = shortest(first, spanning, climber, Effort() if quick else Effort.affordable(first))
+    priced = shortest(
+        first, spanning, climber, Effort(replicate=True) if replicate else Effort.affordable(first)
+    )
     account = Account(priced.exemplars, volumes)
     account.enter(priced, first)
-    margin = None if quick else _root_margin(priced.tree, climber)
+    margin = None if replicate else _root_margin(priced.tree, climber)
     del priced  # its messages may take most of the memory
     for volume in others:
         account.enter(price(account.exemplars, volume), volume)
@@ -93,18 +99,38 @@ def shortest(volume: Volume, spanning: Ints, climber: Climber, effort: Effort) -
         (_climbed(volume, spanning, climber, attempt) for attempt in range(effort.climbs)),
         key=Genealogy.total_nats,
     )
-    exemplars = exemplars_of(contaminated(tree, climber, effort.trials))
+    tree = contaminated(tree, climber, effort.trials)
+    if effort.replicate:
+        _draw_generations(tree, climber.rng)
+    exemplars = exemplars_of(tree)
     del tree
-    best, seen = price(exemplars, volume), [exemplars]
-    while len(seen) <= effort.comparisons:
-        for rival in _neighbours(best.tree, climber):
-            if rival not in seen and len(seen) <= effort.comparisons:
+    return _compared(price(exemplars, volume), volume, climber, effort.comparisons)
+
+
+def _draw_generations(tree: Genealogy, rng: np.random.Generator) -> None:
+    """Resampling loci does not show how unsure a run of lost copies is, so replicates draw it."""
+    order = tree.order()
+    nodes = order[(tree.edges["generations"][order] > 0) & (tree.edges["blended"][order] == 0)]
+    _, chances = posterior_generations(tree.edges[nodes], tree.prior(), free=True)
+    tree.edges["generations"][nodes] = [rng.choice(len(chance), p=chance) for chance in chances]
+
+
+def _compared(start: Priced, volume: Volume, climber: Climber, budget: int) -> Priced:
+    """Price up to `budget` neighbours in full: of the best stemma, then of those close to it."""
+    best, seen, waiting = start, [start.exemplars], [start]
+    while waiting and len(seen) <= budget:
+        centre = min(waiting, key=lambda priced: priced.nats)
+        if centre.nats > best.nats + RIVAL:
+            break
+        for rival in _neighbours(centre.tree, climber):
+            if rival not in seen and len(seen) <= budget:
                 seen.append(rival)
-                if (priced := price(rival, volume)).nats < best.nats:
+                waiting.append(priced := price(rival, volume))
+                if priced.nats < best.nats:
                     best = priced
                     break
         else:
-            break
+            waiting.remove(centre)
     return best
 
 

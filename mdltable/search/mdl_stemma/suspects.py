@@ -12,7 +12,7 @@ from mdltable.codes.copying.genealogy import Genealogy
 from mdltable.codes.copying.layers import SUBSTANTIVE
 from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
 from mdltable.codes.copying.pedigree import NO_NODE
-from mdltable.codes.copying.rates import MENDING
+from mdltable.codes.copying.rates import CHANGE, MENDING
 from mdltable.parallel import progress
 from mdltable.search.mdl_stemma.moves import mismatches, possible_exemplars, sure_states
 
@@ -24,10 +24,9 @@ UNEXPLAINED = 4.0
 # Each exemplar must explain this many readings that the other does not.
 LEAST_EXPLAINED = 3
 # A pair that falls short by fewer nats may still pay, once its surroundings have adapted.
-PROMISING = 10.0
-# Scribes agree in accidentals by habit. So the words alone must favour two exemplars over either
-# one by this many nats, whatever the whole code saves.
-LEAST_LEAD = 12.0
+PROMISING = 14.0
+# See `least_lead`: nats in all, and for each substantive change in a mean copy.
+LEAST_LEAD, LEAD_PER_CHANGE = 4.0, 0.25
 
 
 class Suspect(NamedTuple):
@@ -45,11 +44,20 @@ def can_blend(tree: Genealogy, node: int) -> bool:
     return room and tree.is_copy(node) and tree.parent[node] not in tree.taps
 
 
+def least_lead(tree: Genealogy) -> float:
+    """The nats by which the words alone must favour two exemplars over either one.
+
+    Scribes agree in accidentals by habit, and in words by chance: the more, the more they change.
+    """
+    changes = tree.edges["counts"][: tree.home, CHANGE, SUBSTANTIVE]
+    return max(LEAST_LEAD, LEAD_PER_CHANGE * float(changes.mean()))
+
+
 def suspects(tree: Genealogy) -> list[Suspect]:
     """The best pair for each copy that may repay one, the most promising first."""
     cost = tree.blend_nats + np.log(4 * len(tree.parent))
     copies = [node for node in tree.parent if can_blend(tree, node)]
-    best = (max(_pairs(tree, copy), default=None) for copy in progress(copies, "contamination"))
+    best = (max(_pairs(tree, copy), default=None) for copy in progress(copies, "suspects"))
     found = [pair._replace(promise=pair.promise - cost) for pair in best if pair]
     return sorted((pair for pair in found if pair.promise > -PROMISING), reverse=True)
 
@@ -68,7 +76,7 @@ def _pairs(tree: Genealogy, copy: int) -> Iterator[Suspect]:
         ranked = np.where(allowed, nats, np.inf).ravel()
         best = np.argsort(ranked, kind="stable")[:count]
         pairs = near[np.column_stack(np.divmod(best[ranked[best] < np.inf], len(near)))]
-        return [pair for pair in pairs.tolist() if others.lead(*pair) > LEAST_LEAD / 2]
+        return [pair for pair in pairs.tolist() if others.lead(*pair) > least_lead(tree) / 2]
 
     # A lost parent has been shaped to fit the copy, and an heir has its errors, so pairs with
     # either are ranked apart from the rest.

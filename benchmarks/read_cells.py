@@ -9,7 +9,7 @@ import xarray as xr
 from harness import data_folder, report, seconds
 from pyarrow import csv
 
-from mdltable.readers.cells import read_cells
+from mdltable.readers.climate.cells import read_cells
 
 
 def measurements(n_rows, n_columns):

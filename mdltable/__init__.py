@@ -7,9 +7,9 @@ from mdltable import accessor, r, simulate
 from mdltable.datasets import cluster_parquet, predict_parquet
 from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
 from mdltable.exports.write import write_distances, write_stemma, write_variants
-from mdltable.readers.cells import read_cells
-from mdltable.readers.stemma import read_stemma
-from mdltable.readers.variants import read_variants
+from mdltable.readers.climate.cells import read_cells
+from mdltable.readers.collations.variants import read_variants
+from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import load
 from mdltable.results.stemma import Stemma

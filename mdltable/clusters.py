@@ -18,9 +18,9 @@ from mdltable.errors import (
 )
 from mdltable.results.account import Account, mixture_account, partition_account
 from mdltable.results.clustering import Clustering
-from mdltable.search.kmeans import kmeans
-from mdltable.search.lmclus import lmclus
-from mdltable.search.mdl_clusters.fit import MOST_NUMBERS, Goal, find_mixture, labelled_mixture
+from mdltable.search.clusters.kmeans import kmeans
+from mdltable.search.clusters.lmclus import lmclus
+from mdltable.search.clusters.mdl.fit import MOST_NUMBERS, Goal, find_mixture, labelled_mixture
 from mdltable.table.cells import (
     Fields,
     Scale,

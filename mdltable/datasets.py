@@ -15,7 +15,7 @@ from mdltable.clusters import checked_options, cluster_values, scaling_options
 from mdltable.errors import InputError, check_count
 from mdltable.parallel import progress
 from mdltable.results.clustering import Clustering
-from mdltable.search.mdl_clusters.fit import SEARCHED_ROWS
+from mdltable.search.clusters.mdl.fit import SEARCHED_ROWS
 from mdltable.table.cells import Fields, Scale, canonical_order, measurement_columns, measurements
 from mdltable.table.columns import Patterns
 from mdltable.table.coordinates import coordinate_names

@@ -15,15 +15,15 @@ from mdltable.codes.difference import difference_code_lengths
 from mdltable.codes.hamming import hamming_distances
 from mdltable.errors import InputError, LimitError, check_choice, check_count, listing
 from mdltable.results.stemma import Stemma
-from mdltable.search.arborescence import arborescence
-from mdltable.search.bootstrap import edge_support
-from mdltable.search.descent import Descent
-from mdltable.search.mdl_stemma.constraints import Dates
-from mdltable.search.mdl_stemma.scoring import copying_code_lengths, scored
-from mdltable.search.mdl_stemma.search import mdl_stemma
-from mdltable.search.ncd_tree import ncd_tree
-from mdltable.search.rhm import rhm
-from mdltable.search.spanning_tree import spanning_tree
+from mdltable.search.stemmata.arborescence import arborescence
+from mdltable.search.stemmata.bootstrap import edge_support
+from mdltable.search.stemmata.descent import Descent
+from mdltable.search.stemmata.mdl.constraints import Dates
+from mdltable.search.stemmata.mdl.scoring import copying_code_lengths, scored
+from mdltable.search.stemmata.mdl.search import mdl_stemma
+from mdltable.search.stemmata.ncd_tree import ncd_tree
+from mdltable.search.stemmata.rhm import rhm
+from mdltable.search.stemmata.spanning_tree import spanning_tree
 from mdltable.table.annotations import checked_dates, checked_weights
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.columns import Patterns

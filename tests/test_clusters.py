@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import mdltable as mdl
-from mdltable.search.mdl_clusters import fit as search
+from mdltable.search.clusters.mdl import fit as search
 
 METHODS = ["mdl", "lmclus", "kmeans"]
 

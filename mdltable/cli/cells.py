@@ -13,7 +13,7 @@ from mdltable.atomic import staged
 from mdltable.cli.collations import Command
 from mdltable.errors import InputError
 from mdltable.exports.cells import CELL_FORMATS, cell_text, write_cells
-from mdltable.readers.cells import read_cells
+from mdltable.readers.climate.cells import read_cells
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import load
 from mdltable.table.coordinates import coordinate_names

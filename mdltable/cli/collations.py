@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from mdltable import cleaning
-from mdltable.readers.layers import RULES
-from mdltable.readers.variants import read_variants
+from mdltable.readers.collations.layers import RULES
+from mdltable.readers.collations.variants import read_variants
 
 Command = Callable[..., None]
 

@@ -11,7 +11,7 @@ from mdltable.cli.collations import Command, reads_collation
 from mdltable.errors import InputError
 from mdltable.exports.write import STEMMA_FORMATS
 from mdltable.readers.pairs import read_pairs
-from mdltable.readers.stemma import read_stemma
+from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.results.stemma import Stemma
 
 Paths = tuple[str, ...]

@@ -6,7 +6,7 @@ import pandas as pd
 
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError
-from mdltable.readers.alignment import tidy
+from mdltable.readers.collations.alignment import tidy
 from mdltable.readers.file import File
 from mdltable.readers.grid import read_grid
 from mdltable.table.columns import check_unique

@@ -12,7 +12,7 @@ from mdltable.codes.mixture.stream import header_bits
 from mdltable.codes.placement import Placement
 from mdltable.codes.subspace import NOISE, Partition, assign
 from mdltable.results.models import Model, NearestManifold
-from mdltable.search.mdl_clusters.fit import Goal, updated_mixture
+from mdltable.search.clusters.mdl.fit import Goal, updated_mixture
 from mdltable.table.cells import Scale, canonical_order
 
 

@@ -18,7 +18,7 @@ from mdltable.results import streams
 from mdltable.results.account import Account, updated_account
 from mdltable.results.models import Model, NearestManifold
 from mdltable.results.result import Result, make_ledger
-from mdltable.search.mdl_clusters.fit import Goal
+from mdltable.search.clusters.mdl.fit import Goal
 from mdltable.table.cells import Scale, check_rows
 from mdltable.table.columns import MASK, data_columns
 from mdltable.table.coordinates import coordinates

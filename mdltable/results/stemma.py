@@ -13,9 +13,9 @@ from mdltable.arrays import Ints
 from mdltable.atomic import PathLike
 from mdltable.errors import counted, listing
 from mdltable.results.result import Result, make_ledger
-from mdltable.search.descent import NO_PARENT, Descent
-from mdltable.search.forest import top_down, tops
-from mdltable.search.parsimony import fewest_changes
+from mdltable.search.stemmata.descent import NO_PARENT, Descent
+from mdltable.search.stemmata.forest import top_down, tops
+from mdltable.search.stemmata.parsimony import fewest_changes
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.edges import CONTAMINATION, COPY
 from mdltable.table.gaps import runs

@@ -11,7 +11,7 @@ from mdltable.codes.mixture.stream import read_stream, write_stream
 from mdltable.errors import InputError
 from mdltable.results import store
 from mdltable.results.models import Model
-from mdltable.search.mdl_clusters.fit import Goal, labelled_mixture
+from mdltable.search.clusters.mdl.fit import Goal, labelled_mixture
 from mdltable.table.cells import Scale
 from mdltable.table.mask import with_mask
 

@@ -9,8 +9,8 @@ from scipy.stats import entropy
 
 from mdltable.codes.inexact import _histogram_bits, _integer_bits, _rounded_axes, bin_width, price
 from mdltable.codes.subspace import Partition
-from mdltable.search.lmclus import lmclus
-from mdltable.search.principal import Fitter, Moments
+from mdltable.search.clusters.lmclus import lmclus
+from mdltable.search.clusters.principal import Fitter, Moments
 from mdltable.simulate.manifolds import manifolds
 
 

@@ -12,8 +12,8 @@ from commonnexus import Nexus
 
 import mdltable as mdl
 from mdltable.exports.write import write_distances, write_variants
-from mdltable.readers.stemma import read_stemma
-from mdltable.search.descent import Contamination, Descent
+from mdltable.readers.stemmata.stemma import read_stemma
+from mdltable.search.stemmata.descent import Contamination, Descent
 from mdltable.table.collation import Collation
 
 SIGLA = ["A", "01", "2", "NA", "E (a.c.)", "B_1", "Ω′", "it's", 'say "x"', "a,b;c:d", "[x]", "#H1"]

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import mdltable as mdl
-from mdltable.search.descent import NO_PARENT, Contamination, Descent
+from mdltable.search.stemmata.descent import NO_PARENT, Contamination, Descent
 from mdltable.table.collation import Collation
 
 mpl.use("agg")

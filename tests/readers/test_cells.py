@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from mdltable.errors import InputError, LimitError
-from mdltable.readers import spreadsheet
-from mdltable.readers.cells import read_cells
+from mdltable.readers.climate import spreadsheet
+from mdltable.readers.climate.cells import read_cells
 from mdltable.simulate.manifolds import climate
 
 STATIONS = """\

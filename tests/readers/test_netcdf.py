@@ -4,8 +4,8 @@ import pytest
 import xarray as xr
 
 from mdltable.errors import InputError, LimitError
-from mdltable.readers import netcdf
-from mdltable.readers.cells import read_cells
+from mdltable.readers.climate import netcdf
+from mdltable.readers.climate.cells import read_cells
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
 

@@ -3,7 +3,7 @@ import pytest
 
 import mdltable as mdl
 from mdltable import InputError, LimitError
-from mdltable.readers.stemma import read_stemma
+from mdltable.readers.stemmata.stemma import read_stemma
 
 
 @pytest.fixture

@@ -4,9 +4,9 @@ import pandas as pd
 import pytest
 
 import mdltable as mdl
-from mdltable.search.arborescence import minimum_arborescence
-from mdltable.search.forest import centres, top_down
-from mdltable.search.spanning_tree import minimum_spanning_forest
+from mdltable.search.stemmata.arborescence import minimum_arborescence
+from mdltable.search.stemmata.forest import centres, top_down
+from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
 
 
 def networkx_total(lengths):

@@ -3,7 +3,7 @@ import pytest
 from sklearn.cluster import KMeans
 from sklearn.metrics import adjusted_rand_score
 
-from mdltable.search.kmeans import kmeans
+from mdltable.search.clusters.kmeans import kmeans
 from mdltable.simulate.manifolds import climate, manifolds
 
 

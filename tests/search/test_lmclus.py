@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 
 from mdltable.codes.subspace import NOISE, assign
-from mdltable.search.lmclus import lmclus
+from mdltable.search.clusters.lmclus import lmclus
 from mdltable.simulate.manifolds import manifolds
 
 

@@ -14,8 +14,8 @@ import mdltable as mdl
 from mdltable import parallel
 from mdltable.codes.copying import volumes
 from mdltable.codes.copying.graph import genealogy_of
-from mdltable.search.mdl_stemma.moves import moves_around
-from mdltable.search.mdl_stemma.patch import Patch
+from mdltable.search.stemmata.mdl.moves import moves_around
+from mdltable.search.stemmata.mdl.patch import Patch
 from mdltable.simulate import tradition
 from mdltable.table.collation import Collation
 

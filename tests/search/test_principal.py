@@ -3,7 +3,7 @@ import pytest
 
 from mdltable.codes.inexact import price
 from mdltable.codes.subspace import Partition
-from mdltable.search.principal import Fitter, Moments, merge
+from mdltable.search.clusters.principal import Fitter, Moments, merge
 from mdltable.simulate.manifolds import manifolds
 
 

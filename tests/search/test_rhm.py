@@ -5,9 +5,9 @@ import pytest
 
 import mdltable as mdl
 from mdltable.codes import blocks
-from mdltable.search.block_tree import BlockTree
-from mdltable.search.joining import neighbour_joining
-from mdltable.search.rhm import rhm
+from mdltable.search.stemmata.block_tree import BlockTree
+from mdltable.search.stemmata.joining import neighbour_joining
+from mdltable.search.stemmata.rhm import rhm
 from mdltable.table.collation import Collation
 
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from mdltable.search.separation import best_cut, best_trial
+from mdltable.search.clusters.separation import best_cut, best_trial
 
 
 def slow_cut(distances, width):

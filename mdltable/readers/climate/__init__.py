@@ -1,0 +1,1 @@
+"""The formats of cells and other tables of measurements."""

@@ -1,0 +1,136 @@
+"""A table of cells, and what their agreement shows: which way witnesses run, and if aligned."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+
+import numpy as np
+
+from mdltable.arrays import Ints, Objects
+from mdltable.errors import InputError
+from mdltable.readers.collations.alignment import FIRST_WORD, unaligned
+from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+
+WITNESS_LABEL = re.compile(
+    r"wit(ness(es)?)?([ _]?(id|name))?|sigl(um|a|e)|sigil|mss?\.?|manuscripts?|tax(on|a)", re.I
+)
+LOCUS_LABEL = re.compile(
+    r"(loc(us|i|ation)|(variation[ _])?unit|pos(ition)?|line|verse|chapter|rank|site|row|column"
+    r"|character|segment|place|passage|ref(erence)?)([ _]?(id|no\.?|nr\.?|number|#))?"
+    r"|(word|token)[ _]?(id|no\.?|nr\.?|number|#)",
+    re.I,
+)
+_MARKS = {mark.casefold() for mark in LACUNA_MARKS + OMISSION_MARKS}
+
+# The rows and columns looked at, and how many neighbours each is compared with.
+SAMPLE, NEIGHBOURS = 400, 8
+# Differences across the witnesses over differences along them: proof, and good evidence.
+_PLAIN, _LIKELY = 0.5, 0.85
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """A table's cells as `codes` into `words`, names included."""
+
+    place: str
+    codes: Ints
+    words: Objects
+
+    def text(self, codes: Ints) -> list[str]:
+        """The cells that have these codes."""
+        return [word or "" for word in self.words[codes].tolist()]
+
+    def transposed(self) -> "Sheet":
+        """The sheet with rows for columns."""
+        return replace(self, codes=self.codes.T)
+
+    def readings(self, codes: Ints) -> Ints:
+        """The codes, with 0 for all that is no reading."""
+        marks = [code for code in np.unique(codes) if str(self.words[code]).casefold() in _MARKS]
+        return np.where((codes < FIRST_WORD) | np.isin(codes, marks), 0, codes)
+
+
+def orientation(sheet: Sheet) -> str:
+    """Whether witnesses are "rows" or "columns". Readings agree across witnesses, not along."""
+    rows, columns = (_spread(size) for size in sheet.codes.shape)
+    body = sheet.readings(sheet.codes[np.ix_(rows, columns)])
+    (down, n_down), (across, n_across) = _differences(body), _differences(body.T)
+    agreed = "rows" if down < across else "columns"
+    ratio = min(down, across) / max(down, across) if down != across else 1.0
+    evidence = n_down if agreed == "rows" else n_across
+    corner = sheet.text(sheet.codes[0, :1])[0]
+    labelled = _either(bool(WITNESS_LABEL.fullmatch(corner)), bool(LOCUS_LABEL.fullmatch(corner)))
+    counted = _either(*(counts_up(sheet.text(line[1:SAMPLE])) for line in _edges(sheet)))
+    verdict = (
+        (ratio < _PLAIN and evidence >= 12 and agreed)
+        or labelled
+        or (ratio < _LIKELY and evidence >= 2 and agreed)
+        or counted
+        or _any_agreement(sheet)
+    )
+    if not verdict:
+        raise InputError(
+            f"{sheet.place}: cannot tell which way the witnesses run, since readings agree about "
+            "as often along rows as along columns. Pass witnesses='rows' or witnesses='columns'. "
+            "If the texts are not aligned yet, collate them first with CollateX."
+        )
+    return str(verdict)
+
+
+def _any_agreement(sheet: Sheet) -> str | None:
+    """In a tiny table, the one direction in which any cells agree, first row and column too."""
+    cells = sheet.readings(sheet.codes[:SAMPLE, :SAMPLE])
+    return _either(_differences(cells)[1] > 0, _differences(cells.T)[1] > 0)
+
+
+def _edges(sheet: Sheet) -> tuple[Ints, Ints]:
+    return sheet.codes[0], sheet.codes[:, 0]
+
+
+def _either(rows: bool, columns: bool) -> str | None:
+    return None if rows == columns else "rows" if rows else "columns"
+
+
+def _spread(size: int) -> Ints:
+    """Places throughout a row or column, without the first if that can be spared."""
+    return np.arange(int(size > 2), size, size // SAMPLE + 1)
+
+
+def _differences(readings: Ints) -> tuple[float, int]:
+    """The share of pairs in a column that differ, and the number that agree."""
+    pairs = agree = 0
+    # Distant rows are compared too, since neighbouring loci can be alike.
+    for step in np.unique(np.linspace(1, max(len(readings) - 1, 1), NEIGHBOURS).astype(int)):
+        other = np.roll(readings, step, axis=0)
+        both = (readings > 0) & (other > 0) & (len(readings) > 1)
+        pairs, agree = pairs + int(both.sum()), agree + int((both & (readings == other)).sum())
+    return (1 - agree / pairs if pairs else 1.0), (agree + 1) // 2
+
+
+def counts_up(cells: Sequence[str]) -> bool:
+    """Whether the cells count upwards in steps of one."""
+    if len(cells) < 3 or not all(cell.isdecimal() and len(cell) < 10 for cell in cells):
+        return False
+    return bool((np.diff([int(cell) for cell in cells]) == 1).all())
+
+
+def check_aligned(sheet: Sheet, body: Ints) -> None:
+    """Refuse whole texts in single cells, and words that stand side by side without agreeing."""
+    if len(body) < 2 or not body.size:
+        return
+    if body.shape[1] == 1 and np.median([cell.count(" ") for cell in sheet.text(body[:, 0])]) >= 4:
+        raise unaligned(sheet.place, "each witness has its whole text in one cell")
+    # Unaligned copies drift apart, so the second half shows it best.
+    readings = sheet.readings(body[: NEIGHBOURS + 1, body.shape[1] // 2 :][:, :SAMPLE])
+    if np.mean([_shifted(*pair) for pair in pairwise(readings)]) >= 0.5:
+        raise unaligned(sheet.place, "the witnesses have the same words, but not at the same loci")
+
+
+def _shifted(one: Ints, other: Ints) -> bool:
+    """Whether two witnesses share most runs of three words, and yet few loci."""
+    texts = [text[text > 0].tolist() for text in (one, other)]
+    runs = [set(zip(text, text[1:], text[2:], strict=False)) for text in texts]
+    same_text = len(runs[0] & runs[1]) > max(0.5 * max(map(len, texts)), 8)
+    both = (one > 0) & (other > 0)
+    return same_text and 3 * int((one == other)[both].sum()) < int(both.sum())

@@ -1,0 +1,130 @@
+"""A table with its clusters, between two moves of the search."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.mixture.density import NONE
+from mdltable.codes.mixture.outliers import rank, screen, shortlist, stray_toll, wild_bits
+from mdltable.search.clusters.mdl.em import Clusters, Rows, totals
+
+_CANDIDATES = 4
+# A candidate this many bits behind a row's best sits out the steps of EM.
+_REACH = 20.0
+
+
+@dataclass(frozen=True, eq=False)
+class State:
+    """Clusters, and each row's best candidates among them, best first.
+
+    Attributes
+    ----------
+    values, span_bits
+        The table, and what a value of each column costs alone.
+    rows, surcharges
+        The table without its wild values, and what those cost each row.
+    tries
+        How often each cluster has failed to split.
+    """
+
+    values: Floats
+    span_bits: Floats
+    rows: Rows
+    surcharges: Floats
+    clusters: Clusters
+    tries: Ints
+    candidates: Ints
+    bits: Floats
+
+    @classmethod
+    def start(cls, values: Floats, span_bits: Floats, clusters: Clusters) -> "State":
+        """Every row in its best cluster, and none yet an outlier."""
+        rows, zeros = Rows.of(values, np.full(len(values), np.inf)), np.zeros(len(values))
+        ranking = rank(clusters.density, values, _CANDIDATES)
+        return cls(values, span_bits, rows, zeros, clusters, np.zeros(len(clusters), int), *ranking)
+
+    def __len__(self) -> int:
+        return len(self.clusters)
+
+    @cached_property
+    def labels(self) -> Ints:
+        """Each row's cluster, or `NONE` for a stray."""
+        return np.where(self.bits[:, 0] <= self.rows.elsewhere, self.candidates[:, 0], NONE)
+
+    @cached_property
+    def row_bits(self) -> Floats:
+        """Each row's bits, but for its wild values."""
+        return np.minimum(self.bits[:, 0], self.rows.elsewhere)
+
+    @cached_property
+    def cluster_bits(self) -> Floats:
+        """The bits of each cluster with its rows."""
+        return totals(self.labels, self.row_bits, len(self)) + self.clusters.overhead
+
+    @property
+    def total(self) -> float:
+        """What the search lowers: an estimate of the code's length, less a constant."""
+        return float(self.row_bits.sum() + self.surcharges.sum() + self.clusters.overhead.sum())
+
+    @property
+    def outliers(self) -> Bools:
+        """The rows that are strays or have a wild value."""
+        return np.asarray((self.labels == NONE) | (self.surcharges != 0))
+
+    @property
+    def stray_share(self) -> float:
+        """The chance that a row is a stray."""
+        return (np.count_nonzero(self.labels == NONE) + 0.5) / self.clusters.rules.n_rows
+
+    def moved(self, clusters: Clusters, tries: Ints, candidates: Ints) -> "State":
+        """The state with other clusters, and each row's best among `candidates`."""
+        for later in range(1, candidates.shape[1]):
+            for earlier in range(later):
+                candidates[candidates[:, later] == candidates[:, earlier], later] = NONE
+        best, bits = shortlist(candidates, clusters.measure(self.rows, candidates)[0], _CANDIDATES)
+        if len(lost := np.flatnonzero(best[:, 0] == NONE)):
+            best[lost, :1], bits[lost, :1] = rank(clusters.density, self.rows.values[lost], 1)
+        return replace(self, clusters=clusters, tries=tries, candidates=best, bits=bits)
+
+    def renumbered(self, clusters: Clusters, tries: Ints, numbers: Ints) -> "State":
+        """The state with other clusters, which take the old ones' rows as `numbers` says."""
+        return self.moved(clusters, tries, np.append(numbers, NONE)[self.candidates])
+
+    def settled(self, n_steps: int, rng: np.random.Generator) -> "State":
+        """The state after steps of EM. Rows then also try a candidate of a fellow row's."""
+        near = np.where(self.bits < self.bits[:, :1] + _REACH, self.candidates, NONE)
+        clusters = self.clusters.improved(self.rows, near, n_steps)
+        order = np.argsort(self.candidates[:, 0].astype(np.int16), kind="stable")
+        fellows = np.empty_like(order)
+        fellows[order] = np.roll(order, rng.integers(1, 12))
+        state = self.moved(
+            clusters, self.tries, np.hstack([self.candidates, self.candidates[fellows, 1:3]])
+        )
+        sizes = totals(state.labels, np.ones(len(order)), len(self)) + clusters.held.sizes
+        if sizes.all() or not sizes.any():
+            return state
+        kept = np.flatnonzero(sizes)
+        numbers = np.where(sizes > 0, np.cumsum(sizes > 0) - 1, NONE)
+        return state.renumbered(clusters[kept], self.tries[kept], numbers)
+
+    def reranked(self) -> "State":
+        """The state with every cluster tried for every row."""
+        candidates, bits = rank(self.clusters.density, self.rows.values, _CANDIDATES)
+        return replace(self, candidates=candidates, bits=bits)
+
+    def screened(self) -> "State":
+        """The state with its wild values, the price of a stray and the tails judged afresh."""
+        clusters = self.clusters.with_best_tails(self.rows, self.labels)
+        density, candidates = clusters.density, self.candidates.copy()
+        best = candidates[:, 0].copy()
+        typos = np.flatnonzero(self.surcharges)
+        best[typos] = rank(density, self.values[typos], 1)[0][:, 0]
+        wild = screen(density, self.values, best, self.span_bits)[1]
+        tame = np.where(wild, np.nan, self.values)
+        rows = Rows.of(tame, ~np.isnan(tame) @ self.span_bits + stray_toll(self.stray_share))
+        changed = np.flatnonzero(rows.n_present != self.rows.n_present)
+        candidates[changed] = rank(density, tame[changed], _CANDIDATES)[0]
+        state = replace(self, rows=rows, surcharges=wild_bits(wild, self.span_bits))
+        return state.moved(clusters, self.tries, candidates)

@@ -1,0 +1,87 @@
+"""Walking and rooting a forest that is held as each node's parent, and pricing its shape."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.search.stemmata.descent import NO_PARENT, Descent
+
+
+def children_of(parents: Sequence[int]) -> list[list[int]]:
+    """Each node's children. One more list, which `NO_PARENT` indexes, holds the roots."""
+    children: list[list[int]] = [[] for _ in range(len(parents) + 1)]
+    for child, parent in enumerate(parents):
+        children[parent].append(child)
+    return children
+
+
+def lineage(parents: Sequence[int], node: int) -> list[int]:
+    """The node and its ancestors, up to the root."""
+    line = []
+    while node != NO_PARENT:
+        line.append(node)
+        node = parents[node]
+    return line
+
+
+def top_down(parents: Ints) -> list[int]:
+    """The nodes, each after its parent."""
+    children = children_of(parents.tolist())
+    order = children[NO_PARENT]
+    for node in order:
+        order.extend(children[node])
+    return order
+
+
+def rerooted(parents: Ints, *roots: int) -> Ints:
+    """The same forest, with the edges above each of `roots` turned round."""
+    turned = parents.copy()
+    for root in roots:
+        below, node = NO_PARENT, root
+        while node != NO_PARENT:
+            above = int(turned[node])
+            turned[node] = below
+            below, node = node, above
+    return turned
+
+
+def tops(parents: Ints) -> Ints:
+    """The root above each node."""
+    roots = np.arange(len(parents))
+    for node in top_down(parents):
+        if parents[node] != NO_PARENT:
+            roots[node] = roots[parents[node]]
+    return roots
+
+
+def centres(parents: Ints) -> list[int]:
+    """In each tree, the node with the shortest paths to the rest; of two such, the first."""
+    order, above = top_down(parents), parents.tolist()
+    sizes, heaviest = [1] * len(order), [0] * len(order)
+    for node in reversed(order):
+        if (parent := above[node]) != NO_PARENT:
+            sizes[parent] += sizes[node]
+            heaviest[parent] = max(heaviest[parent], sizes[node])
+    found: dict[int, int] = {}
+    for node, top in enumerate(tops(parents).tolist()):
+        if 2 * max(heaviest[node], sizes[top] - sizes[node]) <= sizes[top]:
+            found.setdefault(top, node)
+    return list(found.values())
+
+
+def priced_forest(parents: Ints, bits: Floats, shape_bits: float | None = None) -> Descent:
+    """The forest with its ledger, given each node's estimated bits.
+
+    Unless `shape_bits` is given, the shape is sent as a parent vector: each node names one of the
+    others, or none.
+    """
+    roots = parents == NO_PARENT
+    n = len(parents)
+    ledger = {
+        "stemma": n * math.log2(n) if shape_bits is None else shape_bits,
+        "roots (estimate)": float(np.sum(bits[roots])),
+        "copies (estimate)": float(np.sum(bits[~roots])),
+    }
+    return Descent(parents, bits, ledger)

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import subprocess
+from xml.etree import ElementTree
 
 import dendropy
 import networkx as nx
@@ -108,10 +109,10 @@ def test_graphviz_reads_and_shows_every_name(written):
     stemma = stemma_of(SIGLA)
     graph = json.loads(run("dot", "-Tjson", written(stemma, ".dot")))
     names = [node["name"] for node in graph["objects"]]
-    shown = [
-        step["text"] for node in graph["objects"] for step in node["_ldraw_"] if "text" in step
-    ]
-    assert names == shown == stemma.nodes.index.tolist()
+    picture = ElementTree.fromstring(run("dot", "-Tsvg", written(stemma, ".dot")))
+    shown = [label.text for label in picture.iterfind(".//{*}text")]
+    assert names == stemma.nodes.index.tolist()
+    assert sorted(shown) == sorted(names)
     assert [node["class"] == "hypothetical" for node in graph["objects"]] == [*stemma.nodes["lost"]]
     assert links(stemma.edges) == {
         (names[edge["tail"]], names[edge["head"]], "contamination" if "style" in edge else "copy")

@@ -49,6 +49,7 @@ class Traits:
         characters, listed, nats = self.characters, self.listed, 0.0
         pull, fragility = self.pull.copy(), self.fragility.copy()
         group = characters.group[characters.owner]
+        weight = characters.weight[characters.owner]
         sort = characters.kind * N_GROUPS + group
         for chosen in (listed & (sort == one) for one in np.unique(sort[listed])):
             # A reading is only listed if it arose, so its count is a Poisson that is never 0.
@@ -56,14 +57,17 @@ class Traits:
             shared = np.flatnonzero(chosen & (characters.privates == 0))
             arose = np.append(np.maximum(events.arose[shared], 1), 1)[:, None]
             copies = np.append(np.ones(len(shared)), characters.privates[chosen].sum())
-            levels, cost = _levels(arose * np.log(PULLS) - np.log(np.expm1(PULLS)), copies)
+            private = (
+                (weight * characters.privates)[chosen].sum() / copies[-1] if copies[-1] else 1.0
+            )
+            fit = arose * np.log(PULLS) - np.log(np.expm1(PULLS))
+            levels, cost = _levels(fit * np.append(weight[shared], private)[:, None], copies)
             pull[chosen] = PULLS[levels[-1]]
             pull[shared], nats = PULLS[levels[:-1]], nats + cost
 
             odds = events.mending_rate[chosen, None] * FRAGILITIES
-            fit = events.mended[chosen, None] * np.log(odds) - events.met[chosen, None] * np.log1p(
-                odds
-            )
+            mended, met = events.mended[chosen, None], events.met[chosen, None]
+            fit = weight[chosen, None] * (mended * np.log(odds) - met * np.log1p(odds))
             levels, cost = _levels(fit, np.ones(len(fit)))
             fragility[chosen], nats = FRAGILITIES[levels], nats + cost
         total, count = (np.bincount(group, x * listed, N_GROUPS) for x in (fragility, 1))

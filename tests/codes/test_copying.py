@@ -163,3 +163,8 @@ def test_a_habit_of_spelling_is_no_substantive_error():
     groups = found.group[found.kind[: len(found.group)] != Kind.UNSEEN]
     assert np.count_nonzero(groups == SPELLING) == len(words)
     assert np.count_nonzero(groups == SUBSTANTIVE) == len(others)
+
+
+def test_a_count_without_exposure_gives_a_finite_rate():
+    departure, _, _ = rates._posterior(500.0, 0.0, 0.0, 1.0)
+    assert 3 < departure < 7

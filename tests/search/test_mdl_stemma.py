@@ -143,6 +143,10 @@ def test_score_takes_three_exemplars_and_leaves_out_what_bears_on_nothing():
     assert "barren" not in scored.nodes.index
 
 
+def test_a_stemma_without_edges_can_be_scored():
+    assert copied(FAMILY, 50)[0].mdl.score([]).edges.empty
+
+
 def test_row_order_changes_nothing(truth, found):
     shuffled = truth.variants.sample(frac=1, random_state=1).mdl.stemma()
     pd.testing.assert_frame_equal(shuffled.edges, found.edges)

@@ -76,8 +76,8 @@ class Genealogy(Pedigree):
         return belief
 
     def agreement(self, belief: Floats, likelihood: Floats) -> Floats:
-        """For each character, the chance of some evidence under a belief."""
-        return np.asarray(np.bincount(self.owner, belief * likelihood), float)
+        """For each character, the chance of some evidence under a belief. It is never zero."""
+        return np.asarray(np.bincount(self.owner, belief * likelihood) + messages.TINY, float)
 
     def by_locus(self, chances: Floats) -> Floats:
         """The weighted log of the characters' chances, summed for each locus."""

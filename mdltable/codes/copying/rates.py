@@ -121,8 +121,9 @@ def _posterior(
     """
     if exposure == 0 and count == 0:
         return 0.0, variance, 0.0
+    # A scribe who mends everything leaves no exposure. The floor keeps that rate finite.
+    usual = max(exposure * math.exp(mean), 1e-3 * count)
     # Newton's method, from the posterior mean under a like gamma prior.
-    usual = exposure * math.exp(mean)
     departure, expected, slope, step = (
         math.log((count * variance + 1) / (usual * variance + 1)),
         0.0,

@@ -33,7 +33,7 @@ def scored(
     """
     witnesses = collation.witnesses
     ends = pd.Index([*edges["parent"], *edges["child"]], dtype=str)
-    if len(witnesses) > 1 and not ends.isin(witnesses).any():
+    if len(ends) and not ends.isin(witnesses).any():
         raise InputError(
             f"The edges name none of the witnesses ({listing(witnesses)}). Spell the sigla alike."
         )

@@ -10,8 +10,8 @@ from sklearn.mixture import GaussianMixture
 from threadpoolctl import threadpool_limits
 
 import mdltable as mdl
-from mdltable.codes.inexact import price
-from mdltable.codes.subspace import Partition
+from mdltable.codes.clusters.inexact import price
+from mdltable.codes.clusters.subspace import Partition
 from mdltable.search.clusters.principal import Fitter, Moments
 
 PAPER = {"n_clusters": 34, "best_bound": 0.4, "sampling_factor": 0.1, "min_cluster_size": 150}

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.mixture.rounding import check_reach
+from mdltable.codes.clusters.mixture.rounding import check_reach
 from mdltable.errors import (
     InputError,
     LimitError,

@@ -92,7 +92,7 @@ def plot_clustering(
     matplotlib.figure.Figure
     """
     check_path(path)
-    from mdltable.plots import bits, maps, profiles, spread
+    from mdltable.plots.clusters import bits, maps, profiles, spread
 
     kinds: dict[str, Callable[..., Picture]] = {
         "map": maps.draw_map,

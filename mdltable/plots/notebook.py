@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats
-from mdltable.plots.colours import cluster_colours
+from mdltable.plots.clusters.colours import cluster_colours
 from mdltable.plots.layout import edge_ends
 from mdltable.plots.lettering import BLUE, GREY, INK, LINE, RED, printable, support_labels
 from mdltable.plots.routes import Boxes

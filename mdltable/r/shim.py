@@ -14,7 +14,7 @@ import pandas as pd
 import mdltable
 from mdltable.errors import InputError, MdltableError
 from mdltable.plots import place_nodes
-from mdltable.plots.colours import cluster_colours
+from mdltable.plots.clusters.colours import cluster_colours
 from mdltable.r import parts
 from mdltable.r.frames import Message
 from mdltable.r.values import receive, send

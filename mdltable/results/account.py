@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.inexact import price
-from mdltable.codes.mixture.model import Mixture
-from mdltable.codes.mixture.outliers import Choice
-from mdltable.codes.mixture.stream import header_bits
-from mdltable.codes.placement import Placement
-from mdltable.codes.subspace import NOISE, Partition, assign
+from mdltable.codes.clusters.inexact import price
+from mdltable.codes.clusters.mixture.model import Mixture
+from mdltable.codes.clusters.mixture.outliers import Choice
+from mdltable.codes.clusters.mixture.stream import header_bits
+from mdltable.codes.clusters.placement import Placement
+from mdltable.codes.clusters.subspace import NOISE, Partition, assign
 from mdltable.results.models import Model, NearestManifold
 from mdltable.search.clusters.mdl.fit import Goal, updated_mixture
 from mdltable.table.cells import Scale, canonical_order

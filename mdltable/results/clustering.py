@@ -11,8 +11,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.atomic import PathLike
-from mdltable.codes.mixture.model import Mixture
-from mdltable.codes.placement import members
+from mdltable.codes.clusters.mixture.model import Mixture
+from mdltable.codes.clusters.placement import members
 from mdltable.errors import InputError, counted, listing
 from mdltable.results import streams
 from mdltable.results.account import Account, updated_account

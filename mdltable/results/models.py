@@ -7,9 +7,9 @@ from typing import Protocol, Self
 import numpy as np
 
 from mdltable.arrays import Floats
-from mdltable.codes.inexact import bin_width
-from mdltable.codes.placement import Placement, members
-from mdltable.codes.subspace import NOISE, Manifold, assign
+from mdltable.codes.clusters.inexact import bin_width
+from mdltable.codes.clusters.placement import Placement, members
+from mdltable.codes.clusters.subspace import NOISE, Manifold, assign
 
 _MANIFOLD_FIELDS = ("centre", "axes", "spreads", "dimension", "threshold")
 

@@ -5,9 +5,9 @@ import pandas as pd
 import pyarrow as pa
 
 from mdltable.arrays import Floats
-from mdltable.codes.mixture.model import Mixture
-from mdltable.codes.mixture.rounding import check_reach, grid_steps
-from mdltable.codes.mixture.stream import read_stream, write_stream
+from mdltable.codes.clusters.mixture.model import Mixture
+from mdltable.codes.clusters.mixture.rounding import check_reach, grid_steps
+from mdltable.codes.clusters.mixture.stream import read_stream, write_stream
 from mdltable.errors import InputError
 from mdltable.results import store
 from mdltable.results.models import Model

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.placement import members
-from mdltable.codes.subspace import Partition, assign
+from mdltable.codes.clusters.placement import members
+from mdltable.codes.clusters.subspace import Partition, assign
 from mdltable.parallel import progress
 from mdltable.search.clusters.principal import Fitter, Moments
 

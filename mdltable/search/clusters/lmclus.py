@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.placement import members
-from mdltable.codes.subspace import NOISE, Manifold, Partition, assign
+from mdltable.codes.clusters.placement import members
+from mdltable.codes.clusters.subspace import NOISE, Manifold, Partition, assign
 from mdltable.parallel import progress
 from mdltable.search.clusters.principal import Fitter, Moments, merge
 from mdltable.search.clusters.separation import best_cut, best_trial

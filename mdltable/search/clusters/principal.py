@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.inexact import HEADER_BITS, axis_precision, bin_width, place_bits
-from mdltable.codes.subspace import Manifold
+from mdltable.codes.clusters.inexact import HEADER_BITS, axis_precision, bin_width, place_bits
+from mdltable.codes.clusters.subspace import Manifold
 
 _GAUSSIAN = np.sqrt(2 * np.pi * np.e)
 # An axis stands clear of the next if it is this much wider.

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.mixture.density import NONE, Density, count_present, student_bits
-from mdltable.codes.mixture.shapes import Moments, fit_shapes
+from mdltable.codes.clusters.mixture.density import NONE, Density, count_present, student_bits
+from mdltable.codes.clusters.mixture.shapes import Moments, fit_shapes
 
 DOFS = (2, 3, 4, 6, 8, 12, 20, 40, 400)
 

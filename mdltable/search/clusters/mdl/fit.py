@@ -8,13 +8,13 @@ from typing import ParamSpec, TypeVar
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.mixture.model import Mixture
-from mdltable.codes.mixture.numbers import Numbers
-from mdltable.codes.mixture.outliers import Choice
-from mdltable.codes.mixture.rounding import grid_steps
-from mdltable.codes.mixture.rows import Manner, RowCode
-from mdltable.codes.mixture.shapes import fit_shapes, manifold_dimensions
-from mdltable.codes.mixture.spans import Spans
+from mdltable.codes.clusters.mixture.model import Mixture
+from mdltable.codes.clusters.mixture.numbers import Numbers
+from mdltable.codes.clusters.mixture.outliers import Choice
+from mdltable.codes.clusters.mixture.rounding import grid_steps
+from mdltable.codes.clusters.mixture.rows import Manner, RowCode
+from mdltable.codes.clusters.mixture.shapes import fit_shapes, manifold_dimensions
+from mdltable.codes.clusters.mixture.spans import Spans
 from mdltable.search.clusters.mdl.em import Clusters, Rules
 from mdltable.search.clusters.mdl.schedule import Schedule, given_clusters, one_cluster
 from mdltable.search.clusters.mdl.state import State

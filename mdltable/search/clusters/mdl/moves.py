@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.mixture.density import NONE
-from mdltable.codes.mixture.outliers import shortlist, stray_toll
-from mdltable.codes.placement import members
+from mdltable.codes.clusters.mixture.density import NONE
+from mdltable.codes.clusters.mixture.outliers import shortlist, stray_toll
+from mdltable.codes.clusters.placement import members
 from mdltable.search.clusters.mdl.em import Clusters, Rows, totals
 from mdltable.search.clusters.mdl.state import State
 

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.mixture.outliers import wild_values
-from mdltable.codes.mixture.shapes import Moments
+from mdltable.codes.clusters.mixture.outliers import wild_values
+from mdltable.codes.clusters.mixture.shapes import Moments
 from mdltable.parallel import progress
 from mdltable.search.clusters.mdl.em import Clusters, Rows, Rules
 from mdltable.search.clusters.mdl.moves import merge, seed, split

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.mixture.density import NONE
-from mdltable.codes.mixture.outliers import rank, screen, shortlist, stray_toll, wild_bits
+from mdltable.codes.clusters.mixture.density import NONE
+from mdltable.codes.clusters.mixture.outliers import rank, screen, shortlist, stray_toll, wild_bits
 from mdltable.search.clusters.mdl.em import Clusters, Rows, totals
 
 _CANDIDATES = 4

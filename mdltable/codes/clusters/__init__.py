@@ -1,0 +1,1 @@
+"""The codes for clusters: the mixture code, which writes bytes, and the inexact code."""

@@ -3,12 +3,13 @@
 import os
 import sys
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any, TypeVar, overload
 
 import numba
 from numba.core import event
 from numba.core.registry import CPUDispatcher
+
+from mdltable.kernel_cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -62,7 +63,5 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
         return compiled
     compiled.__class__ = _Interruptible
     if not os.environ.get("MDLTABLE_NO_CACHE"):
-        # numba raises where no folder is writable; the kernel then compiles in every process.
-        with suppress(RuntimeError):
-            compiled.enable_caching()
+        compiled._cache = KernelCache(compiled)
     return compiled

@@ -14,8 +14,10 @@ MODULES = sorted(PACKAGE.rglob("*.py"))
 
 # A part may import from itself and from the rows above its own.
 LAYERS = [
-    {"arrays", "errors", "jit", "version"},
+    {"arrays", "errors", "version"},
     {"atomic", "limits", "parallel"},
+    {"kernel_cache"},
+    {"jit"},
     {"table"},
     {"cleaning", "codes", "readers", "simulate"},
     {"search"},

@@ -10,9 +10,9 @@ import pandas as pd
 
 from mdltable import limits
 from mdltable.arrays import Floats
-from mdltable.codes.deflate import deflate_code_lengths, ncd_distances
-from mdltable.codes.difference import difference_code_lengths
-from mdltable.codes.hamming import hamming_distances
+from mdltable.codes.stemmata.deflate import deflate_code_lengths, ncd_distances
+from mdltable.codes.stemmata.difference import difference_code_lengths
+from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.errors import InputError, LimitError, check_choice, check_count, listing
 from mdltable.results.stemma import Stemma
 from mdltable.search.stemmata.arborescence import arborescence

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice, import_extra, listing
-from mdltable.plots.layout import place_nodes
+from mdltable.plots.stemmata.layout import place_nodes
 from mdltable.results.clustering import Clustering
 from mdltable.results.stemma import Stemma
 
@@ -46,7 +46,7 @@ def plot_stemma(
     matplotlib.figure.Figure
     """
     check_path(path)
-    from mdltable.plots import tree, witnesses
+    from mdltable.plots.stemmata import tree, witnesses
 
     kinds: dict[str, Callable[..., Picture]] = {
         "stemma": tree.draw_stemma,

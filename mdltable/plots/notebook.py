@@ -9,9 +9,9 @@ import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.plots.clusters.colours import cluster_colours
-from mdltable.plots.layout import edge_ends
 from mdltable.plots.lettering import BLUE, GREY, INK, LINE, RED, printable, support_labels
-from mdltable.plots.routes import Boxes
+from mdltable.plots.stemmata.layout import edge_ends
+from mdltable.plots.stemmata.routes import Boxes
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import Result
 from mdltable.results.stemma import Stemma

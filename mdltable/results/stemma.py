@@ -13,11 +13,11 @@ from mdltable.arrays import Ints
 from mdltable.atomic import PathLike
 from mdltable.errors import counted, listing
 from mdltable.results.result import Result, make_ledger
-from mdltable.search.stemmata.descent import NO_PARENT, Descent
-from mdltable.search.stemmata.forest import top_down, tops
+from mdltable.search.stemmata.descent import Descent
 from mdltable.search.stemmata.parsimony import fewest_changes
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.table.forest import NO_PARENT, top_down, tops
 from mdltable.table.gaps import runs
 from mdltable.table.mask import with_mask
 

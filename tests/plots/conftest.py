@@ -8,8 +8,9 @@ import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import mdltable as mdl
-from mdltable.search.stemmata.descent import NO_PARENT, Contamination, Descent
+from mdltable.search.stemmata.descent import Contamination, Descent
 from mdltable.table.collation import Collation
+from mdltable.table.forest import NO_PARENT
 
 mpl.use("agg")
 

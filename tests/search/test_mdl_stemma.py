@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 import mdltable as mdl
 from mdltable import parallel
-from mdltable.codes.copying import volumes
-from mdltable.codes.copying.graph import genealogy_of
+from mdltable.codes.stemmata.copying import volumes
+from mdltable.codes.stemmata.copying.graph import genealogy_of
 from mdltable.search.stemmata.mdl.moves import moves_around
 from mdltable.search.stemmata.mdl.patch import Patch
 from mdltable.simulate import tradition

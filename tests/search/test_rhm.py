@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import mdltable as mdl
-from mdltable.codes import blocks
+from mdltable.codes.stemmata import blocks
 from mdltable.search.stemmata.block_tree import BlockTree
 from mdltable.search.stemmata.joining import neighbour_joining
 from mdltable.search.stemmata.rhm import rhm

@@ -3,10 +3,9 @@
 import numpy as np
 
 from mdltable.arrays import Ints
-from mdltable.codes.blocks import NEVER, BlockCosts
+from mdltable.codes.stemmata.blocks import NEVER, BlockCosts
 from mdltable.jit import kernel
-from mdltable.search.stemmata.descent import NO_PARENT
-from mdltable.search.stemmata.forest import lineage, top_down
+from mdltable.table.forest import NO_PARENT, lineage, top_down
 
 
 class BlockTree:

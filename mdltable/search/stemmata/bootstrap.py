@@ -10,9 +10,9 @@ import numpy as np
 
 from mdltable.arrays import Floats
 from mdltable.parallel import process_pool, thread_map
-from mdltable.search.stemmata.descent import NO_PARENT, Descent
-from mdltable.search.stemmata.forest import top_down
+from mdltable.search.stemmata.descent import Descent
 from mdltable.table.collation import Collation
+from mdltable.table.forest import NO_PARENT, top_down
 
 # A search of a collation, with its loci's weights and a seed.
 Search = Callable[[Collation, Floats | None, int], Descent]

@@ -1,10 +1,12 @@
 """What every search for a stemma returns."""
 
+import math
 from dataclasses import dataclass, field
 
-from mdltable.arrays import Floats, Ints
+import numpy as np
 
-NO_PARENT = -1
+from mdltable.arrays import Floats, Ints
+from mdltable.table.forest import NO_PARENT
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,3 +43,19 @@ class Descent:
     contamination: list[Contamination] = field(default_factory=list)
     texts: Ints | None = None
     root_margin: float | None = None
+
+
+def priced_forest(parents: Ints, bits: Floats, shape_bits: float | None = None) -> Descent:
+    """The forest with its ledger, given each node's estimated bits.
+
+    Unless `shape_bits` is given, the shape is sent as a parent vector: each node names one of the
+    others, or none.
+    """
+    roots = parents == NO_PARENT
+    n = len(parents)
+    ledger = {
+        "stemma": n * math.log2(n) if shape_bits is None else shape_bits,
+        "roots (estimate)": float(np.sum(bits[roots])),
+        "copies (estimate)": float(np.sum(bits[~roots])),
+    }
+    return Descent(parents, bits, ledger)

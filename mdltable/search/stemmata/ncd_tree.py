@@ -1,6 +1,6 @@
 """A binary tree on normalised compression distance: the baseline that damage misleads."""
 
-from mdltable.codes.deflate import ncd_distances
+from mdltable.codes.stemmata.deflate import ncd_distances
 from mdltable.search.stemmata.binary_forest import binary_forest
 from mdltable.search.stemmata.descent import Descent
 from mdltable.search.stemmata.joining import neighbour_joining

@@ -7,14 +7,15 @@ place for it is priced in one pass, and one is drawn by its bits.
 import numpy as np
 
 from mdltable.arrays import Ints
-from mdltable.codes.blocks import BlockCosts
-from mdltable.codes.hamming import hamming_distances
+from mdltable.codes.stemmata.blocks import BlockCosts
+from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.parallel import progress
 from mdltable.search.stemmata.binary_forest import binary_forest
 from mdltable.search.stemmata.block_tree import BlockTree
-from mdltable.search.stemmata.descent import NO_PARENT, Descent
+from mdltable.search.stemmata.descent import Descent
 from mdltable.search.stemmata.joining import neighbour_joining
 from mdltable.table.collation import Collation
+from mdltable.table.forest import NO_PARENT
 
 # Temperatures in bits: from about three changed words down to less than deflate's one byte.
 HOTTEST, COLDEST = 120.0, 4.0

@@ -3,12 +3,12 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.difference import difference_bits
-from mdltable.codes.hamming import hamming_distances
+from mdltable.codes.stemmata.difference import difference_bits
+from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.jit import kernel
-from mdltable.search.stemmata.descent import NO_PARENT, Descent
-from mdltable.search.stemmata.forest import centres, priced_forest, rerooted
+from mdltable.search.stemmata.descent import Descent, priced_forest
 from mdltable.table.collation import Collation
+from mdltable.table.forest import NO_PARENT, centres, rerooted
 
 
 def spanning_tree(collation: Collation, root: int | None, seed: int) -> Descent:

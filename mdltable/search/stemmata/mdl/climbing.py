@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.pedigree import NO_NODE
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.pedigree import NO_NODE
 from mdltable.parallel import progress
 from mdltable.search.stemmata.mdl.constraints import Constraints
 from mdltable.search.stemmata.mdl.moves import moves_around

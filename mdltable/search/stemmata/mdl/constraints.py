@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from graphlib import TopologicalSorter
 
-from mdltable.codes.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
 
 # The earliest and the latest year in which a witness can have been written.
 Dates = Mapping[int, tuple[float, float]]

@@ -1,6 +1,6 @@
 """Giving copies a second exemplar, and taking it away, where that shortens the code."""
 
-from mdltable.codes.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
 from mdltable.parallel import progress
 from mdltable.search.stemmata.mdl.climbing import Climber
 from mdltable.search.stemmata.mdl.suspects import Suspect, can_blend, least_lead, suspects

@@ -5,10 +5,10 @@ from collections.abc import Iterator, Set
 import numpy as np
 
 from mdltable.arrays import Ints
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.messages import INSIDE
-from mdltable.codes.copying.pedigree import NO_NODE
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.messages import INSIDE
+from mdltable.codes.stemmata.copying.pedigree import NO_NODE
 from mdltable.jit import kernel
 from mdltable.search.stemmata.mdl.patch import NEW, Move
 

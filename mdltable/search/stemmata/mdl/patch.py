@@ -6,12 +6,12 @@ from collections.abc import Mapping
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Records
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
-from mdltable.codes.copying.pedigree import NO_NODE
-from mdltable.codes.copying.rates import ROOT_EDGE, refit_edges
-from mdltable.codes.copying.shape import orders_nats, run_nats
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.messages import BELIEF, INSIDE, UP
+from mdltable.codes.stemmata.copying.pedigree import NO_NODE
+from mdltable.codes.stemmata.copying.rates import ROOT_EDGE, refit_edges
+from mdltable.codes.stemmata.copying.shape import orders_nats, run_nats
 
 # A move gives some nodes new parents. NEW stands for a lost copy that does not exist yet.
 Move = Mapping[int, int]

@@ -7,18 +7,18 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.graph import Exemplars, genealogy_of, oldest_first
-from mdltable.codes.copying.inventory import lacunae_bits, readings_bits
-from mdltable.codes.copying.layers import UNKNOWN
-from mdltable.codes.copying.reconstruction import likeliest_readings
-from mdltable.codes.copying.volumes import Volume
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.graph import Exemplars, genealogy_of, oldest_first
+from mdltable.codes.stemmata.copying.inventory import lacunae_bits, readings_bits
+from mdltable.codes.stemmata.copying.layers import UNKNOWN
+from mdltable.codes.stemmata.copying.reconstruction import likeliest_readings
+from mdltable.codes.stemmata.copying.volumes import Volume
 from mdltable.parallel import progress
-from mdltable.search.stemmata.descent import NO_PARENT, Contamination, Descent
-from mdltable.search.stemmata.forest import top_down
+from mdltable.search.stemmata.descent import Contamination, Descent
 from mdltable.search.stemmata.parsimony import fewest_changes
 from mdltable.table.collation import LACUNA
+from mdltable.table.forest import NO_PARENT, top_down
 
 LEARNING_ROUNDS = 4
 BITS_PER_NAT = 1 / math.log(2)

@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.graph import Exemplars, canonical_order, renumbered
-from mdltable.codes.copying.layers import UNKNOWN
-from mdltable.codes.copying.volumes import volumes_of
-from mdltable.codes.difference import difference_code_lengths
-from mdltable.codes.hamming import hamming_counts
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.graph import Exemplars, canonical_order, renumbered
+from mdltable.codes.stemmata.copying.layers import UNKNOWN
+from mdltable.codes.stemmata.copying.volumes import volumes_of
+from mdltable.codes.stemmata.difference import difference_code_lengths
+from mdltable.codes.stemmata.hamming import hamming_counts
 from mdltable.errors import InputError, listing
 from mdltable.parallel import progress
 from mdltable.search.stemmata.descent import Descent

@@ -7,14 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.graph import Exemplars, exemplars_of, genealogy_of
-from mdltable.codes.copying.pedigree import NO_NODE
-from mdltable.codes.copying.rates import posterior_generations
-from mdltable.codes.copying.volumes import Volume, volumes_of
-from mdltable.codes.hamming import hamming_distances
-from mdltable.search.stemmata.descent import NO_PARENT, Descent
-from mdltable.search.stemmata.forest import centres, rerooted
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.graph import Exemplars, exemplars_of, genealogy_of
+from mdltable.codes.stemmata.copying.pedigree import NO_NODE
+from mdltable.codes.stemmata.copying.rates import posterior_generations
+from mdltable.codes.stemmata.copying.volumes import Volume, volumes_of
+from mdltable.codes.stemmata.hamming import hamming_distances
+from mdltable.search.stemmata.descent import Descent
 from mdltable.search.stemmata.mdl.climbing import Climber
 from mdltable.search.stemmata.mdl.constraints import Constraints, Dates
 from mdltable.search.stemmata.mdl.contamination import contaminated
@@ -22,6 +21,7 @@ from mdltable.search.stemmata.mdl.moves import moves_around, rootings
 from mdltable.search.stemmata.mdl.pricing import BITS_PER_NAT, Account, Priced, price
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
 from mdltable.table.collation import Collation
+from mdltable.table.forest import NO_PARENT, centres, rerooted
 
 # A neighbour that trails by fewer nats may come out ahead once everything is refitted to it.
 CLOSE = 20.0

@@ -6,13 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.blend import blend_gains
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.layers import SUBSTANTIVE
-from mdltable.codes.copying.messages import BELIEF, INSIDE, UP
-from mdltable.codes.copying.pedigree import NO_NODE
-from mdltable.codes.copying.rates import CHANGE, MENDING
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.blend import blend_gains
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.layers import SUBSTANTIVE
+from mdltable.codes.stemmata.copying.messages import BELIEF, INSIDE, UP
+from mdltable.codes.stemmata.copying.pedigree import NO_NODE
+from mdltable.codes.stemmata.copying.rates import CHANGE, MENDING
 from mdltable.parallel import progress
 from mdltable.search.stemmata.mdl.moves import mismatches, possible_exemplars, sure_states
 

@@ -23,8 +23,8 @@ import math
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints, Records
-from mdltable.codes.copying.layers import N_GROUPS, SUBSTANTIVE, UNKNOWN
-from mdltable.codes.copying.rates import CHANGE, FIXED_EDGE, MENDING
+from mdltable.codes.stemmata.copying.layers import N_GROUPS, SUBSTANTIVE, UNKNOWN
+from mdltable.codes.stemmata.copying.rates import CHANGE, FIXED_EDGE, MENDING
 from mdltable.jit import kernel
 
 INSIDE, UP, BELIEF = range(3)

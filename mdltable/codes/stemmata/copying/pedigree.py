@@ -8,7 +8,7 @@ from typing import Self
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.copying.rates import EDGE, FIXED_EDGE, ROOT_EDGE, Scribes
+from mdltable.codes.stemmata.copying.rates import EDGE, FIXED_EDGE, ROOT_EDGE, Scribes
 
 NO_NODE = -1
 

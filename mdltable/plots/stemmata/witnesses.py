@@ -8,8 +8,8 @@ from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.ticker import MaxNLocator
 
 from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_widths
-from mdltable.plots.layout import families, place_nodes
 from mdltable.plots.lettering import BLUE, FAINT, GREY, INK, LINE, printable
+from mdltable.plots.stemmata.layout import families, place_nodes
 from mdltable.results.stemma import Stemma
 from mdltable.stemmata import CODES, code_lengths
 from mdltable.table.collation import LACUNA

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from mdltable.arrays import Floats
-from mdltable.codes.hamming import hamming_distances
+from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.jit import kernel
 from mdltable.table.collation import Collation
 

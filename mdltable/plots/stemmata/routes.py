@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.plots.layout import edge_ends, families, place_nodes
+from mdltable.plots.stemmata.layout import edge_ends, families, place_nodes
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import COPY
 

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Ints, Objects
-from mdltable.codes.deflate import spelled
+from mdltable.codes.stemmata.deflate import spelled
 from mdltable.parallel import progress
 from mdltable.table.collation import Collation
 

@@ -4,8 +4,8 @@ import math
 
 import numpy as np
 
-from mdltable.codes.copying.characters import Characters
-from mdltable.codes.difference import bits_per_word
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.difference import bits_per_word
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.gaps import runs
 

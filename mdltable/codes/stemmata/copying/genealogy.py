@@ -5,16 +5,22 @@ import math
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Records
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.blend import BLEND_NATS, best_blend
-from mdltable.codes.copying.characters import Characters
-from mdltable.codes.copying.events import Events, count_events
-from mdltable.codes.copying.layers import SUBSTANTIVE, UNKNOWN
-from mdltable.codes.copying.messages import AT_HOME, BELIEF, INSIDE, UP, WEIGHT
-from mdltable.codes.copying.pedigree import NO_NODE, Mixture, Pedigree
-from mdltable.codes.copying.rates import CHANGE, FIXED_EDGE, MENDING, MOST_GENERATIONS, refit_edges
-from mdltable.codes.copying.shape import run_nats, shape_nats, size_nats
-from mdltable.codes.copying.traits import Traits
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.blend import BLEND_NATS, best_blend
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.events import Events, count_events
+from mdltable.codes.stemmata.copying.layers import SUBSTANTIVE, UNKNOWN
+from mdltable.codes.stemmata.copying.messages import AT_HOME, BELIEF, INSIDE, UP, WEIGHT
+from mdltable.codes.stemmata.copying.pedigree import NO_NODE, Mixture, Pedigree
+from mdltable.codes.stemmata.copying.rates import (
+    CHANGE,
+    FIXED_EDGE,
+    MENDING,
+    MOST_GENERATIONS,
+    refit_edges,
+)
+from mdltable.codes.stemmata.copying.shape import run_nats, shape_nats, size_nats
+from mdltable.codes.stemmata.copying.traits import Traits
 
 
 class Genealogy(Pedigree):

@@ -8,14 +8,14 @@ import pandas as pd
 import pytest
 from scipy.integrate import quad
 
-from mdltable.codes.copying import messages, rates
-from mdltable.codes.copying.blend import DRAWS, SHARES, best_blend
-from mdltable.codes.copying.characters import characters_of
-from mdltable.codes.copying.graph import genealogy_of
-from mdltable.codes.copying.layers import SPELLING, SUBSTANTIVE, UNKNOWN
-from mdltable.codes.copying.rates import CHANGE, MENDING
-from mdltable.codes.copying.shape import LOST_NATS, shape_nats
-from mdltable.codes.copying.spelling import Kind, split_reading
+from mdltable.codes.stemmata.copying import messages, rates
+from mdltable.codes.stemmata.copying.blend import DRAWS, SHARES, best_blend
+from mdltable.codes.stemmata.copying.characters import characters_of
+from mdltable.codes.stemmata.copying.graph import genealogy_of
+from mdltable.codes.stemmata.copying.layers import SPELLING, SUBSTANTIVE, UNKNOWN
+from mdltable.codes.stemmata.copying.rates import CHANGE, MENDING
+from mdltable.codes.stemmata.copying.shape import LOST_NATS, shape_nats
+from mdltable.codes.stemmata.copying.spelling import Kind, split_reading
 from mdltable.simulate import tradition
 from mdltable.table.collation import Collation
 

@@ -12,8 +12,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from mdltable.arrays import Floats, Ints, Records
-from mdltable.codes.copying.layers import N_GROUPS, SUBSTANTIVE
-from mdltable.codes.copying.shape import run_nats
+from mdltable.codes.stemmata.copying.layers import N_GROUPS, SUBSTANTIVE
+from mdltable.codes.stemmata.copying.shape import run_nats
 from mdltable.jit import kernel
 
 CHANGE, MENDING = range(2)

@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.copying.genealogy import Genealogy
-from mdltable.codes.copying.messages import BELIEF
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.messages import BELIEF
 from mdltable.jit import kernel
 from mdltable.table.collation import LACUNA, OMISSION, Collation
 

@@ -1,12 +1,12 @@
-"""Walking and rooting a forest that is held as each node's parent, and pricing its shape."""
+"""Walking and rooting a forest that is held as each node's parent."""
 
-import math
 from collections.abc import Sequence
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
-from mdltable.search.stemmata.descent import NO_PARENT, Descent
+from mdltable.arrays import Ints
+
+NO_PARENT = -1
 
 
 def children_of(parents: Sequence[int]) -> list[list[int]]:
@@ -69,19 +69,3 @@ def centres(parents: Ints) -> list[int]:
         if 2 * max(heaviest[node], sizes[top] - sizes[node]) <= sizes[top]:
             found.setdefault(top, node)
     return list(found.values())
-
-
-def priced_forest(parents: Ints, bits: Floats, shape_bits: float | None = None) -> Descent:
-    """The forest with its ledger, given each node's estimated bits.
-
-    Unless `shape_bits` is given, the shape is sent as a parent vector: each node names one of the
-    others, or none.
-    """
-    roots = parents == NO_PARENT
-    n = len(parents)
-    ledger = {
-        "stemma": n * math.log2(n) if shape_bits is None else shape_bits,
-        "roots (estimate)": float(np.sum(bits[roots])),
-        "copies (estimate)": float(np.sum(bits[~roots])),
-    }
-    return Descent(parents, bits, ledger)

@@ -10,11 +10,11 @@ from functools import cached_property
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints, Records
-from mdltable.codes.copying import messages
-from mdltable.codes.copying.characters import Characters
-from mdltable.codes.copying.events import Events
-from mdltable.codes.copying.layers import N_GROUPS, SUBSTANTIVE
-from mdltable.codes.copying.spelling import Kind
+from mdltable.codes.stemmata.copying import messages
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.events import Events
+from mdltable.codes.stemmata.copying.layers import N_GROUPS, SUBSTANTIVE
+from mdltable.codes.stemmata.copying.spelling import Kind
 
 # How often a reading is expected to arise in the whole tradition.
 PULLS = np.array([0.05, 0.12, 0.3, 0.7, 1.5, 3, 6, 12, 25, 50, 100])

@@ -12,9 +12,9 @@ from matplotlib.path import Path
 from mdltable.arrays import Bools, Floats
 from mdltable.plots import canvas
 from mdltable.plots.canvas import POINTS_PER_INCH, Picture
-from mdltable.plots.layout import edge_ends
 from mdltable.plots.lettering import BLUE, GREY, INK, LINE, RED, printable, support_labels
-from mdltable.plots.routes import Boxes
+from mdltable.plots.stemmata.layout import edge_ends
+from mdltable.plots.stemmata.routes import Boxes
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION, COPY
 

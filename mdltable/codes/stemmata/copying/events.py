@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.copying.characters import Characters
+from mdltable.codes.stemmata.copying.characters import Characters
 
 
 @dataclass(frozen=True, eq=False)

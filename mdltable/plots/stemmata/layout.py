@@ -7,9 +7,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.results.stemma import Stemma
-from mdltable.search.stemmata.descent import NO_PARENT
-from mdltable.search.stemmata.forest import children_of, lineage
 from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.table.forest import NO_PARENT, children_of, lineage
 
 # Cousins stand this much further apart than siblings, in widths of the narrowest node.
 COUSINS_APART = 0.25

@@ -6,8 +6,8 @@ from functools import cached_property
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.copying.characters import Characters, characters_of
-from mdltable.codes.copying.layers import MOST_STATES
+from mdltable.codes.stemmata.copying.characters import Characters, characters_of
+from mdltable.codes.stemmata.copying.layers import MOST_STATES
 from mdltable.table.collation import Collation
 
 # Witnesses × states in one volume. With lost copies, each costs about 17 bytes.

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Bools, Ints, Objects
-from mdltable.codes.copying.spelling import (
+from mdltable.codes.stemmata.copying.spelling import (
     NO_HABIT,
     Kind,
     are_slips,

@@ -11,7 +11,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Floats, Ints, Records
-from mdltable.codes.copying.layers import (
+from mdltable.codes.stemmata.copying.layers import (
     N_GROUPS,
     SUBSTANTIVE,
     Layer,
@@ -20,7 +20,7 @@ from mdltable.codes.copying.layers import (
     probe_layer,
     run_layer,
 )
-from mdltable.codes.copying.spelling import Kind
+from mdltable.codes.stemmata.copying.spelling import Kind
 from mdltable.table.collation import Collation
 
 # A row is one state of a stretch of characters. `character` is the first of them. `start`, `home`

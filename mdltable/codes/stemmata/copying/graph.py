@@ -2,8 +2,8 @@
 
 from graphlib import TopologicalSorter
 
-from mdltable.codes.copying.characters import Characters
-from mdltable.codes.copying.genealogy import Genealogy
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.genealogy import Genealogy
 
 # Each copy's exemplars, the main one first. The witnesses come first, then the lost copies.
 Exemplars = list[list[int]]

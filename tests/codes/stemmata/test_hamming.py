@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy.spatial.distance import pdist, squareform
 
-from mdltable.codes import hamming
+from mdltable.codes.stemmata import hamming
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,8 @@
 """Parquet and Arrow IPC files, as pandas, R's arrow and others write them."""
 
+from collections.abc import Iterable, Iterator
+from typing import Any
+
 import pandas as pd
 import pyarrow as pa
 
@@ -7,6 +10,7 @@ from mdltable import limits
 from mdltable.errors import InputError
 from mdltable.readers.file import File
 from mdltable.table.columns import MASK, check_unique
+from mdltable.table.index import counts_rows
 
 _PARQUET, _IPC_FILE, _IPC_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
 
@@ -35,6 +39,38 @@ def read_frame(file: File) -> pd.DataFrame:
         frame[MASK] = pd.Series(table[MASK].to_pylist(), frame.index, dtype=object)
     frame.attrs = {}
     return frame
+
+
+def parquet_frames(files: Iterable[str], n_rows: int) -> Iterator[pd.DataFrame]:
+    """Parquet files in frames of up to `n_rows`. Rows without names are numbered throughout."""
+    from pyarrow.parquet import ParquetFile
+
+    earlier = 0
+    for file in files:
+        # A dataset's own scanner reads far ahead of a slow consumer.
+        with ParquetFile(file, pre_buffer=False) as parquet:
+            size = parquet.metadata.num_rows
+            ids = _stored_range(parquet.schema_arrow, size)
+            ids, earlier = ids + earlier if counts_rows(ids) else ids, earlier + size
+            for batch in parquet.iter_batches(n_rows):
+                frame = batch.to_pandas()
+                if all(isinstance(level, dict) for level in _stored_levels(batch.schema)):
+                    frame.index, ids = ids[: len(frame)], ids[len(frame) :]
+                yield frame
+
+
+def _stored_levels(schema: pa.Schema) -> list[str | dict[str, Any]]:
+    return list((schema.pandas_metadata or {}).get("index_columns", []))
+
+
+def _stored_range(schema: pa.Schema, size: int) -> pd.Index:
+    """pandas keeps evenly spaced ids in the metadata alone, which pyarrow drops from a batch."""
+    for level in _stored_levels(schema):
+        if isinstance(level, dict):
+            ids = pd.RangeIndex(level["start"], level["stop"], level["step"], name=level["name"])
+            if len(ids) == size:
+                return ids
+    return pd.RangeIndex(size)
 
 
 def _parquet(file: File, source: pa.BufferReader) -> pa.Table:

@@ -21,13 +21,28 @@ def coordinate(name: Hashable) -> str | None:
 
 def coordinate_names(names: Iterable[Hashable]) -> list[Hashable]:
     """The names of latitude and longitude, in that order, or none unless there are both."""
-    found = {coordinate(name): name for name in reversed(list(names))}
+    found = {coordinate(name): name for name in sorted(names, key=_is_word)[::-1]}
     return [found["lat"], found["lon"]] if "lat" in found and "lon" in found else []
+
+
+def place_columns(frame: pd.DataFrame) -> list[Hashable]:
+    """The columns that are coordinates and no measurements.
+
+    `long` is a length, unless the table has a latitude and no other longitude.
+    """
+    pair = coordinate_names([*frame.index.names, *frame.columns])
+    return [
+        name for name in frame.columns if name in pair or (coordinate(name) and not _is_word(name))
+    ]
+
+
+def _is_word(name: Hashable) -> bool:
+    return str(name).strip().lower() == "long"
 
 
 def coordinates(frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
     """Each row's latitude and longitude, from the index or else the columns."""
-    for table in (frame.index.to_frame(), frame):
+    for table in (frame.index.to_frame(allow_duplicates=True), frame):
         if names := coordinate_names(table.columns):
             lat, lon = table[names].apply(pd.to_numeric, errors="coerce").astype(float).to_numpy().T
             return lat, lon

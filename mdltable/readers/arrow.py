@@ -64,7 +64,7 @@ def _stored_levels(schema: pa.Schema) -> list[str | dict[str, Any]]:
 
 
 def _stored_range(schema: pa.Schema, size: int) -> pd.Index:
-    """pandas keeps evenly spaced ids in the metadata alone, which pyarrow drops from a batch."""
+    """Evenly spaced ids, which pandas keeps in the metadata alone."""
     for level in _stored_levels(schema):
         if isinstance(level, dict):
             ids = pd.RangeIndex(level["start"], level["stop"], level["step"], name=level["name"])

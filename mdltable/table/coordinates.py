@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Hashable, Iterable
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats
@@ -42,8 +44,18 @@ def _is_word(name: Hashable) -> bool:
 
 def coordinates(frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
     """Each row's latitude and longitude, from the index or else the columns."""
-    for table in (frame.index.to_frame(allow_duplicates=True), frame):
-        if names := coordinate_names(table.columns):
-            lat, lon = table[names].apply(pd.to_numeric, errors="coerce").astype(float).to_numpy().T
-            return lat, lon
-    return None
+    levels = list(frame.index.names)
+    names = coordinate_names(levels) or coordinate_names([*frame.columns, *levels])
+    if not names:
+        return None
+    lat, lon = (
+        pd.Series(
+            frame.index.get_level_values(levels.index(name)) if name in levels else frame[name]
+        )
+        for name in names
+    )
+    return _degrees(lat), _degrees(lon)
+
+
+def _degrees(column: "pd.Series[Any]") -> Floats:
+    return pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)

@@ -1,7 +1,7 @@
 """The words and marks of a file, for the small grammars of DOT, Newick and NEXUS."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import chain, repeat
 from typing import NamedTuple
 
@@ -76,6 +76,30 @@ def token_of(match: re.Match[str], text: str | None = None) -> Token:
     """The token that a match stands for, by the name of its group: bare, quoted or mark."""
     kind = match[0] if match.lastgroup == "mark" else str(match.lastgroup)
     return Token(kind, match[0] if text is None else text, match.start())
+
+
+class Taxa:
+    """Names as NEXUS matches them: case does not count, and an underscore is a space."""
+
+    def __init__(self) -> None:
+        self._exact: dict[str, str] = {}
+        self._folded: dict[str, str] = {}
+
+    @classmethod
+    def declared(cls, labels: Sequence[str]) -> "Taxa":
+        """The taxa of a TAXLABELS command, each known by its label or else by its number."""
+        taxa = cls()
+        for key, label in [*enumerate(labels, 1), *zip(labels, labels, strict=True)]:
+            taxa.add(str(key), label)
+        return taxa
+
+    def add(self, key: str, name: str) -> None:
+        """Let `key` stand for `name`."""
+        self._exact[key] = self._folded[key.replace("_", " ").casefold()] = name
+
+    def name(self, key: str) -> str:
+        """What `key` stands for, or else itself. Sigla that differ only in case stay apart."""
+        return self._exact.get(key) or self._folded.get(key.replace("_", " ").casefold(), key)
 
 
 def unquoted(word: str) -> str:

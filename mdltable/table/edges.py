@@ -10,7 +10,9 @@ COPY, CONTAMINATION = "copy", "contamination"
 def checked_edges(edges: object, argument: str = "edges") -> pd.DataFrame:
     """A frame of parent, child and kind as text, without repeats.
 
-    Takes a stemma, a frame with `parent` and `child` columns, or pairs of names.
+    Takes a stemma, a frame with `parent` and `child` columns, or pairs of names. An edge of no
+    kind is a copy, unless its child has a declared exemplar. So a child with several "copy" edges
+    is one whose main exemplar is left open, and the order of the rows says nothing.
     """
     given = getattr(edges, "edges", edges)
     if not isinstance(given, pd.DataFrame):
@@ -28,11 +30,24 @@ def checked_edges(edges: object, argument: str = "edges") -> pd.DataFrame:
     if blank.any():
         raise InputError(f"{argument}: row {blank.idxmax()} lacks a name. Fill it in or drop it.")
     table = given[["parent", "child"]].astype(str)
-    table["kind"] = given["kind"].fillna(COPY).astype(str) if "kind" in given else COPY
-    if unknown := set(table["kind"]) - {COPY, CONTAMINATION}:
+    table["kind"] = given["kind"].astype(object) if "kind" in given else None
+    if unknown := set(table["kind"].dropna()) - {COPY, CONTAMINATION}:
         raise InputError(
             f"{argument}: kind {listing(unknown)} is unknown; use {COPY!r} or {CONTAMINATION!r}."
         )
     if len(loops := table["child"][table["parent"] == table["child"]]):
         raise InputError(f"{argument}: {listing(loops)} is its own exemplar. Drop that edge.")
-    return table.drop_duplicates(["parent", "child"], ignore_index=True)
+    return _with_kinds(table)
+
+
+def _with_kinds(table: pd.DataFrame) -> pd.DataFrame:
+    """Each edge once. One that is listed both as a copy and as contamination is a copy."""
+    said: dict[tuple[str, str], set[object]] = {}
+    for parent, child, kind in table.to_numpy().tolist():
+        said.setdefault((parent, child), set()).add(kind)
+    settled = {child for (_, child), kinds in said.items() if COPY in kinds}
+    rows = []
+    for (parent, child), kinds in said.items():
+        copy = COPY in kinds or not (CONTAMINATION in kinds or child in settled)
+        rows.append((parent, child, COPY if copy else CONTAMINATION))
+    return pd.DataFrame(rows, columns=table.columns).astype(str)

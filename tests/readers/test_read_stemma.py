@@ -21,23 +21,59 @@ def read(tmp_path):
 @pytest.mark.parametrize(
     "text",
     [
-        "parent,child\nA,B\nA,C\nB,D\nC,D\n",
-        "A\tB\r\nA\tC\r\nB\tD\r\nC\tD",
-        "My stemma\n\nTarget;Source\nA;\nB;A\nC;A\nD;B\nD;C\n",
+        "parent,child,kind\nA,B,\nA,C,\nC,D,\nB,D,copy\n",
+        "((D#H1:::0.8)B,((D)#H1:1::0.2)C)A;",
         "parent,child,kind\nC,D,Contamination\nA,B,\nA,C,copy\nB,D,copy\n",
-        "digraph { A -> B -> D; A -> C -> D }",
         "/* x */ strict digraph s { rankdir=LR; A -> {B C}; C:s -> D [style=dashed]; B -> D; }",
         "digraph { subgraph x {edge [style=dotted] C->D} A -> B, C; D -> B [dir=back] // end\n}",
-        'digraph { 1 [label="A"]; 2 [label=<<i>B</i>>]; 1->2->D; 1->C->D; 2->C [style=invis] }',
         'graph { A -- B; D -- B; A -- C; C -- D [style="dashed"] }',
         "(((D)D#H1)B,(#H1)C)A;",
         "[&R] ((#H1:0::0.3,C:0):1,(B:0,(D:0)#H1:2)0.9:1.5e0,A:0);",
-        "((D#H1)B,\n(D#H1)C)A;",
     ],
 )
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
 def test_one_stemma_in_many_forms(read, text, encoding):
     assert read(text, encoding) == {"A>B", "A>C", "B>D", "C~D"}
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "parent,child\nA,B\nA,C\nB,D\nC,D\n",
+        "A\tB\r\nA\tC\r\nC\tD\r\nB\tD",
+        "My stemma\n\nTarget;Source\nA;\nB;A\nC;A\nD;B\nD;C\n",
+        "digraph { A -> B -> D; A -> C -> D }",
+        'digraph { 1 [label="A"]; 2 [label=<<i>B</i>>]; 1->2->D; 1->C->D; 2->C [style=invis] }',
+        "((D#H1)B,\n(D#H1)C)A;",
+    ],
+)
+def test_the_order_of_lines_chooses_no_main_exemplar(read, text):
+    assert read(text) == {"A>B", "A>C", "B>D", "C>D"}
+
+
+@pytest.mark.parametrize(
+    ("text", "sigla"),
+    [
+        ("((5,6)424,(7,8)1739);", {"424", "1739"}),
+        ("((5,6)33,7)81;", {"33", "81"}),
+        ("((A,B)1739,C);", {"1739"}),
+        ("((A,B)950,(C,D)800);", set()),
+        ("((5,6)90,(7,8)90);", set()),
+        ("((5:1,6:1)90:1,(7:1,8:1)85:1);", set()),
+        ("((5,6)0.9,(7,8)1);", set()),
+    ],
+)
+def test_numbers_at_inner_nodes(saved, text, sigla):
+    parents = set(read_stemma(saved(text))["parent"])
+    assert {name for name in parents if not name.startswith("node")} == sigla
+
+
+def test_numbers_that_may_be_sigla_or_support_are_asked_about(saved):
+    path = saved("((5,6)33,7);")
+    with pytest.raises(InputError, match="inner='sigla'"):
+        read_stemma(path)
+    assert "33" in set(read_stemma(path, inner="sigla")["parent"])
+    assert "33" not in set(read_stemma(path, inner="support")["parent"])
 
 
 @pytest.mark.parametrize(
@@ -49,6 +85,11 @@ def test_one_stemma_in_many_forms(read, text, encoding):
         ("(A:0,'node 1':0);", {"node 2>A", "node 2>node 1"}),
         ("#NEXUS begin trees; translate 1 'a b', 2 C; tree t=[&U](1,2)x; end;", {"x>a b", "x>C"}),
         ("#NEXUS begin taxa; taxlabels A 1; end; begin trees; tree t=(A,2)x; end;", {"x>A", "x>1"}),
+        (
+            "#NEXUS begin taxa; taxlabels 'Par 1' a A; end; [a [nested] note]"
+            "begin trees; translate p PAR_1; tree t=(P,a,A)x; end;",
+            {"x>Par 1", "x>a", "x>A"},
+        ),
         ('digraph { x [label=A, color=grey]; y [label=""]; x -> y -> A }', {"x>y", "y>A"}),
         ('digraph { A [label="", color=grey]; 1 [label=A]; A -> 1 }', {"A'>A"}),
         ('digraph { A [class=extant, label="Paris"]; "α" + "1" -> A }', {"α1>A"}),
@@ -98,7 +139,7 @@ def test_parquet(tmp_path):
     [
         ("collations/florilegium.dot", 21, 20, 0),
         ("collations/lai_ombre_trovato.gv", 14, 13, 1),
-        ("traditions/heinrichi_true_edges.csv", 65, 64, 5),
+        ("traditions/heinrichi_true_edges.csv", 65, 69, 0),
         ("traditions/parzival_true_edges.csv", 21, 20, 0),
     ],
 )

@@ -8,7 +8,7 @@ from unicodedata import normalize
 import pandas as pd
 
 from mdltable.atomic import PathLike
-from mdltable.errors import InputError, listing
+from mdltable.errors import InputError, check_choice, listing
 from mdltable.readers.arrow import is_arrow, read_table
 from mdltable.readers.collations.nexus import is_nexus
 from mdltable.readers.file import File
@@ -30,7 +30,9 @@ HEADINGS = [
 ]
 
 
-def read_stemma(path: PathLike, *, encoding: str | None = None) -> pd.DataFrame:
+def read_stemma(
+    path: PathLike, *, inner: str = "auto", encoding: str | None = None
+) -> pd.DataFrame:
     """Read a stemma, ready for `score` and `sign_similarity`.
 
     Parameters
@@ -38,6 +40,9 @@ def read_stemma(path: PathLike, *, encoding: str | None = None) -> pd.DataFrame:
     path
         DOT (Stemmaweb, OpenStemmata), Newick or extended Newick, a NEXUS file with one tree, or a
         table of edges (CSV, TSV, workbook, Parquet, Arrow) with the columns parent and child.
+    inner
+        Whether numbers at the inner nodes of a Newick tree are "sigla" or "support" values.
+        "auto" asks if they could be either.
     encoding
         The text's encoding, if detection gets it wrong.
 
@@ -45,23 +50,19 @@ def read_stemma(path: PathLike, *, encoding: str | None = None) -> pd.DataFrame:
     -------
     DataFrame
         `parent`, `child` and `kind` ("copy" or "contamination"), as text. Where the file does not
-        say which of a node's parents is its exemplar, the first is. A node that is no witness of
-        the collation counts as lost, and one without any edge does not appear.
+        say which of a node's parents is its main exemplar, all are "copy", and `score` chooses. A
+        node that is no witness counts as lost, and one without any edge does not appear.
     """
+    check_choice("inner", inner, ("auto", "sigla", "support"))
     file = File.read(path, encoding)
-    edges = _edges(file)
+    edges = _edges(file, inner)
     if not edges:
         raise InputError(f"{file} holds no edge. Give a stemma that joins two or more nodes.")
-    exemplars = {child: parent for parent, child, kind in edges if kind == COPY}
-    rows = []
-    for parent, child, kind in edges:
-        if kind is None:
-            kind = COPY if exemplars.setdefault(child, parent) == parent else CONTAMINATION
-        rows.append((normalize("NFC", parent), normalize("NFC", child), kind))
+    rows = [(normalize("NFC", parent), normalize("NFC", child), k) for parent, child, k in edges]
     return checked_edges(pd.DataFrame(rows, columns=["parent", "child", "kind"]), str(file))
 
 
-def _edges(file: File) -> list[Edge]:
+def _edges(file: File, inner: str) -> list[Edge]:
     if is_arrow(file):
         table = read_table(file)
         cells = [["" if v is None else as_text(v) for v in c.to_pylist()] for c in table.columns]
@@ -69,9 +70,9 @@ def _edges(file: File) -> list[Edge]:
         return _table_edges(rows, [f"{file}, row {row}" for row in range(len(rows))])
     if not is_workbook(file):
         if is_nexus(file):
-            return read_nexus_tree(file)
+            return read_nexus_tree(file, inner)
         if is_newick(file):
-            return read_newick(file)
+            return read_newick(file, inner)
         if is_dot(file) or file.name.lower().endswith((".dot", ".gv")):
             return read_dot(file)
         if re.match(r"\s*<[?a-z]", file.text):

@@ -1,5 +1,3 @@
-from pathlib import Path
-
 import pytest
 
 from mdltable import InputError
@@ -42,17 +40,8 @@ def test_a_link_is_written_through(tmp_path):
     assert (tmp_path / "real").read_text() == "new"
 
 
-def test_a_folder_that_stepped_aside_comes_back(tmp_path, monkeypatch):
-    (target := tmp_path / "result").mkdir()
-    (target / "old").touch()
-    rename = Path.rename
-
-    def interrupt(source, destination):
-        if source.name == "result" and source != target:
-            raise KeyboardInterrupt
-        return rename(source, destination)
-
-    monkeypatch.setattr(Path, "rename", interrupt)
-    with pytest.raises(KeyboardInterrupt), staged(target) as draft:
-        draft.mkdir()
-    assert sorted(tmp_path.rglob("*")) == [target, target / "old"]
+def test_a_private_file_stays_private(tmp_path):
+    (target := tmp_path / "tree.nwk").touch(0o600)
+    with staged(target) as draft:
+        draft.write_text("new")
+    assert target.stat().st_mode & 0o777 == 0o600

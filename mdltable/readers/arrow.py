@@ -1,5 +1,6 @@
 """Parquet and Arrow IPC files, as pandas, R's arrow and others write them."""
 
+import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
@@ -28,13 +29,13 @@ def read_table(file: File) -> pa.Table:
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file} is damaged ({error}). Save or fetch it again.") from error
     check_unique(pd.Index(table.column_names), f"columns of {file}")
-    return table
+    return _with_ids(table)
 
 
 def read_frame(file: File) -> pd.DataFrame:
     """The file's table, with the index that pandas stored, if any, and a mask of plain lists."""
     table = read_table(file)
-    frame: pd.DataFrame = table.to_pandas()
+    frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)
     if MASK in frame.columns and pa.types.is_nested(table[MASK].type):
         frame[MASK] = pd.Series(table[MASK].to_pylist(), frame.index, dtype=object)
     frame.attrs = {}
@@ -57,6 +58,19 @@ def parquet_frames(files: Iterable[str], n_rows: int) -> Iterator[pd.DataFrame]:
                 if all(isinstance(level, dict) for level in _stored_levels(batch.schema)):
                     frame.index, ids = ids[: len(frame)], ids[len(frame) :]
                 yield frame
+
+
+def _with_ids(table: pa.Table) -> pa.Table:
+    """The table with evenly spaced ids as a column, which is how pandas stores any others."""
+    ids = _stored_range(table.schema, table.num_rows)
+    if counts_rows(ids):
+        return table
+    field = "__index_level_0__" if ids.name in (None, *table.column_names) else str(ids.name)
+    about = table.schema.pandas_metadata | {"index_columns": [field]}
+    types = {"pandas_type": "int64", "numpy_type": "int64", "metadata": None}
+    about["columns"].append({"name": ids.name, "field_name": field, **types})
+    table = table.append_column(field, pa.array(ids.to_numpy()))
+    return table.replace_schema_metadata({"pandas": json.dumps(about)})
 
 
 def _stored_levels(schema: pa.Schema) -> list[str | dict[str, Any]]:

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats
+from mdltable.table.index import levels_of
 
 _SPELLINGS = {"lat": "lat|lats|latitude", "lon": "lon|lons|long|lng|longitude"}
 _UNIT = r"([\W_]*(°|deg(rees?)?|dd)?[\W_]*(n|e|north|east)?\W*)"
@@ -49,9 +50,7 @@ def coordinates(frame: pd.DataFrame) -> tuple[Floats, Floats] | None:
     if not names:
         return None
     lat, lon = (
-        pd.Series(
-            frame.index.get_level_values(levels.index(name)) if name in levels else frame[name]
-        )
+        pd.Series(levels_of(frame.index)[levels.index(name)] if name in levels else frame[name])
         for name in names
     )
     return _degrees(lat), _degrees(lon)

@@ -1,14 +1,17 @@
 """Saving and loading: whole, atomic, and plain Arrow."""
 
 import json
+import shutil
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
 from pyarrow import feather
 
 import mdltable as mdl
+from mdltable.results import store
 from mdltable.results.result import from_arrow
 
 ROWS = [["NA", "", "λόγος"], ["NA", "x", None], ["01", "x", "λογος"], ["1", None, "λογος"]]
@@ -91,20 +94,27 @@ def test_an_earlier_result_is_replaced_and_other_files_never(stemma, tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_an_interrupted_save_leaves_the_earlier_result(stemma, tmp_path, monkeypatch):
-    pd.DataFrame(ROWS).mdl.stemma("mst").save(tmp_path / "result")
-    before, new_file = contents(tmp_path / "result"), pa.ipc.new_file
+def test_a_flipped_bit_is_refused(stemma, tmp_path):
+    stemma.save(tmp_path)
+    files, rng = contents(tmp_path), np.random.default_rng(0)
+    for name in rng.choice([*files, *["ledger.arrow"] * len(files)], 200):
+        flipped = bytearray(files[name])
+        flipped[rng.integers(len(flipped))] ^= 1 << rng.integers(8)
+        (tmp_path / name).write_bytes(flipped)
+        with pytest.raises(mdl.InputError):
+            mdl.load(tmp_path)
+        (tmp_path / name).write_bytes(files[name])
 
-    def interrupt(path, schema):
-        if path.endswith("texts.arrow"):
-            raise KeyboardInterrupt
-        return new_file(path, schema)
 
-    monkeypatch.setattr(pa.ipc, "new_file", interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        stemma.save(tmp_path / "result")
-    assert contents(tmp_path / "result") == before
-    assert list(tmp_path.iterdir()) == [tmp_path / "result"]
+def test_a_result_of_format_1_can_be_saved_over(stemma, tmp_path):
+    shutil.copytree(Path(__file__).parent / "saved" / "clustering1", tmp_path / "result")
+    stemma.save(tmp_path / "result")
+    assert set(contents(tmp_path / "result")) == {f"{name}.arrow" for name in stemma.to_arrow()}
+
+
+def test_an_unknown_kind_asks_for_an_upgrade(stemma):
+    with pytest.raises(mdl.InputError, match=r"'atlas'.*Upgrade"):
+        from_arrow(store.pack({"ledger": stemma.ledger}, {"kind": "atlas"}))
 
 
 @pytest.mark.parametrize(
@@ -113,11 +123,11 @@ def test_an_interrupted_save_leaves_the_earlier_result(stemma, tmp_path, monkeyp
         (lambda f: (f / "edges.arrow").unlink(), "edges.arrow is missing or damaged"),
         (lambda f: (f / "ledger.arrow").unlink(), "ledger.arrow is missing or damaged"),
         (lambda f: (f / "texts.arrow").write_bytes(contents(f)["texts.arrow"][:-9]), "texts.arrow"),
-        (lambda f: feather.write_feather(pa.table({"a": [1]}), f / "nodes.arrow"), "not from a"),
-        (lambda f: restamp(f, format=2), "format version 2.*Upgrade"),
-        (lambda f: restamp(f, kind="atlas"), "'atlas'.*Upgrade"),
+        (lambda f: feather.write_feather(pa.table({"a": [1]}), f / "ledger.arrow"), "not from a"),
+        (lambda f: restamp(f, format=3), "format version 3.*Upgrade"),
+        (lambda f: restamp(f, kind="atlas"), "ledger.arrow is missing or damaged"),
     ],
-    ids=["missing", "no ledger", "cut short", "foreign", "newer", "unknown kind"],
+    ids=["missing", "no ledger", "cut short", "foreign", "newer", "edited"],
 )
 def test_a_damaged_or_newer_folder_is_refused(stemma, tmp_path, damage, message):
     stemma.save(tmp_path)

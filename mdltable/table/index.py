@@ -81,6 +81,22 @@ def name_from_json(value: Any) -> Any:
     return _TYPES[tag][2](*map(name_from_json, parts))
 
 
+def index_to_json(index: pd.Index) -> Any:
+    """A short index, such as a table's columns, as JSON: a list, if that says it all."""
+    if index.names == [None] and index.inferred_type in ("string", "integer") and not index.hasnans:
+        return [name_to_json(name) for name in index.tolist()]
+    levels = [_spelt(level) | {"name": name_to_json(level.name)} for level in levels_of(index)]
+    return {"levels": levels}
+
+
+def index_from_json(value: Any) -> pd.Index:
+    """Undo `index_to_json`."""
+    if isinstance(value, list):
+        return pd.Index(value)
+    levels = [_unspelt(each).set_names([name_from_json(each["name"])]) for each in value["levels"]]
+    return pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
+
+
 def level_to_arrow(level: pd.Index) -> tuple[pa.Array, dict[str, Any]]:
     """One level of an index as a plain array, and the facts that `level_from_arrow` needs.
 

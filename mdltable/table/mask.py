@@ -17,6 +17,9 @@ from mdltable.table.columns import MASK, data_columns
 from mdltable.table.numbering import as_text
 
 _COLLECTIONS = (list, tuple, np.ndarray, set)
+# An item in the text of a list or array: quoted, or bare as a number or boolean is.
+_ITEM = re.compile(r"""(?:np\.\w+\()?(?:'([^']*)'|"([^"]*)"|([-\w.]+))""")
+_FLAGS = {"True": True, "False": False, "np.True_": True, "np.False_": False}
 
 
 def read_mask(frame: pd.DataFrame, columns: pd.Index) -> Bools:
@@ -115,8 +118,9 @@ def list_in(entry: Any) -> Any:
     """A row's mask as a list again, if CSV or Dask has turned it into the text of one."""
     if not (isinstance(entry, str) and entry.startswith("[")):
         return entry
-    items = re.findall(r"""'([^']*)'|"([^"]*)"|(True|False)""", entry)
-    return [flag == "True" if flag else single or double for single, double, flag in items]
+    return [
+        _FLAGS.get(item[0], item[1] or item[2] or item[3] or "") for item in _ITEM.finditer(entry)
+    ]
 
 
 def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """Every index, through every format that holds one."""
 
 import datetime
+import json
 from decimal import Decimal
+from pathlib import Path
 from uuid import UUID
 
 import numpy as np
@@ -14,6 +16,7 @@ import mdltable as mdl
 from mdltable.exports.cells import cell_text, write_cells
 from mdltable.readers.arrow import parquet_frames
 from mdltable.results import store
+from mdltable.table.index import index_from_json, index_to_json
 
 N = 6
 LETTERS = list("fbcdea")
@@ -111,6 +114,15 @@ def test_levels_named_by_numbers_keep_their_places():
     assert (found.tolist(), found.names) == (index.tolist(), [1, 0])
 
 
+@pytest.mark.parametrize("name", [name for name in INDEXES if name != "one level"])
+def test_columns_keep_their_names_as_json(name):
+    found = index_from_json(json.loads(json.dumps(index_to_json(INDEXES[name]), allow_nan=False)))
+    assert (found.names, repr(found.tolist())) == (
+        INDEXES[name].names,
+        repr(INDEXES[name].tolist()),
+    )
+
+
 def test_nameless_rows_are_numbered_through_a_dataset(tmp_path):
     cells(pd.RangeIndex(N)).to_parquet(path := tmp_path / "cells.parquet")
     assert_same(pd.concat(parquet_frames([path, path], 4)).index, pd.RangeIndex(2 * N))
@@ -140,3 +152,10 @@ NAMES = st.one_of(ATOMS, st.tuples(ATOMS, ATOMS))
 def test_any_names_survive_as_arrow(names, title):
     index = pd.Index(names, name=title, tupleize_cols=False)
     assert_same(store.to_frame(store.to_table(cells(index), {})).index, index)
+
+
+def test_the_index_of_format_1_is_read():
+    """Never write this folder again: it stands for those that users have."""
+    old = mdl.load(Path(__file__).parents[1] / "results" / "saved" / "index-format-1")
+    assert old.assignments.index.names == ["station", None]
+    assert old.assignments.index.tolist() == [("01", day) for day in DAYS]

@@ -4,7 +4,7 @@ import pytest
 
 from mdltable import InputError
 from mdltable.table.columns import match_columns
-from mdltable.table.mask import read_mask, with_mask
+from mdltable.table.mask import list_in, read_mask, with_mask
 
 COLUMNS = pd.Index(["a", "b", "c"])
 
@@ -65,3 +65,11 @@ def test_an_exact_name_is_no_pattern():
     assert match_columns(available, ["p?", "t1"]).tolist() == ["t1", "p1"]
     with pytest.raises(InputError, match="'q' matches no column"):
         match_columns(available, "q")
+
+
+@pytest.mark.parametrize(
+    "entry", [["a", "it's", "True", ""], [True, False], [np.True_], [1, -2.5], [np.int64(7)], []]
+)
+def test_the_text_of_a_mask_is_a_list_again(entry):
+    wanted = [item if isinstance(item, bool | np.bool_) else str(item) for item in entry]
+    assert list_in(str(entry)) == wanted

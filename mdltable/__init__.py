@@ -8,6 +8,7 @@ from mdltable.datasets import cluster_parquet, predict_parquet
 from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
 from mdltable.exports.write import write_distances, write_stemma, write_variants
 from mdltable.readers.climate.cells import read_cells
+from mdltable.readers.collations.annotations import read_dates, read_weights
 from mdltable.readers.collations.variants import read_variants
 from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.results.clustering import Clustering
@@ -32,8 +33,10 @@ __all__ = [
     "predict_parquet",
     "r",
     "read_cells",
+    "read_dates",
     "read_stemma",
     "read_variants",
+    "read_weights",
     "sign_similarity",
     "simulate",
     "write_distances",

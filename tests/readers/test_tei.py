@@ -44,6 +44,31 @@ ALL = '<app><rdg wit="#A #B #C">all</rdg></app>'
             '<rdg wit="#C"><del>z</del><choice><sic>a</sic><corr>e</corr></choice> b</rdg>',
             ["a b"] * 3,
         ),
+        ('<lem source="#ed">x</lem><rdg>y</rdg><rdg wit="#C">z</rdg>', ["y", "y", "z"]),
+        ('<lem type="conjecture">x</lem><rdg wit="#A #B">y</rdg>', ["y", "y", None]),
+        ('<lem>x</lem><rdg wit="#B" type="p.c.">y</rdg>', ["x", "x", "x"]),
+        ('<lem xml:id="l">x</lem><rdg wit="#B" copyOf="#l" type="a.c."/>', ["x", "x", "x"]),
+        ('<lem>x</lem><rdg wit="#B" n="zz"/><rdg wit="#C" type="om">Om</rdg>', ["x", None, ""]),
+        (
+            '<lem>x</lem><rdg wit="#B"><supplied reason="lost">y</supplied></rdg>'
+            '<rdg wit="#C"><supplied reason="omitted">y</supplied></rdg>',
+            ["x", None, ""],
+        ),
+        (
+            '<rdgGrp varSeq="2"><rdg wit="#A">y</rdg></rdgGrp><rdg wit="#A" varSeq="1">x</rdg>',
+            ["x", None, None],
+        ),
+        (
+            '<rdg wit="#A">a to-\n <lb break="no"/>\n wer</rdg>'
+            '<rdg wit="#B">a t<subst>\n <del>a</del>\n <add>o</add>\n</subst>wer</rdg>'
+            '<rdg wit="#C"><w>\n a\n</w><w>\n to\n <unclear>w</unclear>\n er\n</w></rdg>',
+            ["a tower"] * 3,
+        ),
+        (
+            '<rdg wit="#A"><g ref="#que"/></rdg><rdg wit="#B"><g ref="#que">q;</g></rdg>'
+            '<rdg wit="#C"><choice><corr>e</corr><sic>a</sic></choice></rdg>',
+            ["{que}", "q;", "a"],
+        ),
         ('<rdg n="a" wit="#A #B"/><rdg n="b" wit="#C"/>', ["a", "a", "b"]),
     ],
 )

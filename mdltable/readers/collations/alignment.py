@@ -3,8 +3,8 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -68,6 +68,10 @@ class Alignment:
         Whether the rows are the result of an editor's choice among correction layers.
     guarded
         Whether cells may have an apostrophe that keeps them from running as formulas.
+    molecular
+        Whether the rows are DNA or proteins, in which a gap is no evidence.
+    layers
+        The witness and the place in time of each siglum for which the file declares them.
     """
 
     place: str
@@ -78,6 +82,8 @@ class Alignment:
     literal: bool = False
     finished: bool = False
     guarded: bool = False
+    molecular: bool = False
+    layers: Mapping[str, tuple[str, int]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         limits.check_collation(self.place, len(self.witnesses), len(self.loci))
@@ -93,7 +99,7 @@ class Alignment:
     def to_frame(self) -> pd.DataFrame:
         """The table of readings, with nulls and a mask for the lacunae."""
         witnesses = pd.Index(self.witnesses, name="witness")
-        loci = pd.Index(_distinct(self.loci))
+        loci = pd.Index(distinct_loci(self.loci))
         # pandas keeps a column's cells together.
         values = self.words[np.ascontiguousarray(self.codes.T)]
         frame = pd.DataFrame(values.T, witnesses, loci, dtype=object, copy=False)
@@ -113,7 +119,7 @@ def unaligned(place: object, evidence: str) -> InputError:
     )
 
 
-def _distinct(loci: Sequence[str]) -> list[str]:
+def distinct_loci(loci: Sequence[str]) -> list[str]:
     """A locus with no name takes its number, and a name that recurs becomes "name (2)"."""
     names = [name or str(number) for number, name in enumerate(loci, start=1)]
     taken, seen = {*names, MASK}, Counter([MASK])

@@ -29,31 +29,45 @@ AFTER = r"p\.? ?c\.?|post[ -]?corr\w*\.?|corr\.?|corrector|s\.l\.|mg\.?|marg\.?|
 _LABELLED = re.compile(
     rf"(.+?)(?:[ _^-]*[(\[（]|[ _^-]+)(?:({BEFORE})|(?:{AFTER}) ?(\d*))[)\]）]?", re.IGNORECASE
 )
+_LETTERED = re.compile(r".*\d[Cc]")
 _STARRED = re.compile(r"(.+?)(?:\*|ᵃᶜ)")
-_CORRECTOR = re.compile(r"(.*\d)([Cc])(\d?)[a-c]?|(.+?)(?:ᵖ?ᶜ|(?<=..)mg)")
+_CORRECTOR = re.compile(r"(.*\d)([Cc])(\d?)[a-c*]?|(.+?)(?:ᵖ?ᶜ|(?<=..)mg)")
 
 
 def parse_layer(siglum: str, sigla: Container[str] = ()) -> tuple[str, int]:
     """The witness that a siglum belongs to, and the layer's place in time."""
     if match := _LABELLED.fullmatch(siglum):
         return match[1], FIRST_HAND if match[2] else CORRECTOR + int(match[3] or 0)
+    if match := _CORRECTOR.fullmatch(siglum):
+        # Beside 7A, 7B or 7D, 7C is one of a series.
+        letters = "ABD" if match[2] == "C" else "abd"
+        if not (match[1] and any(match[1] + letter in sigla for letter in letters)):
+            return match[1] or match[4], CORRECTOR + int(match[3] or 0)
     if match := _STARRED.fullmatch(siglum):
         return match[1], FIRST_HAND
-    if match := _CORRECTOR.fullmatch(siglum):
-        # Beside 7B, 7C is the next in a series.
-        series = match[1] and f"{match[1]}{chr(ord(match[2]) - 1)}" in sigla
-        if not series:
-            return match[1] or match[4], CORRECTOR + int(match[3] or 0)
     return siglum, MAIN
 
 
-def _families(sigla: Sequence[str]) -> dict[str, list[tuple[int, int]]]:
+def _families(alignment: Alignment, wary: bool) -> dict[str, list[tuple[int, int]]]:
     """For each witness that has layers, their places in time and their rows, earliest first."""
-    families, known = defaultdict(list), set(sigla)
-    for row, siglum in enumerate(sigla):
-        witness, time = parse_layer(siglum, known)
+    families, rows = defaultdict(list), {name: row for row, name in enumerate(alignment.witnesses)}
+    for siglum, row in rows.items():
+        witness, time = alignment.layers.get(siglum) or parse_layer(siglum, rows)
+        doubtful = wary and siglum not in alignment.layers and _LETTERED.fullmatch(siglum)
+        if doubtful and witness in rows and _is_manuscript(alignment, row, rows[witness]):
+            log.info("%s: %r is no corrector of %r (see layers=)", alignment.place, siglum, witness)
+            witness, time = siglum, MAIN
         families[witness].append((time, row))
     return {witness: sorted(layers) for witness, layers in families.items() if len(layers) > 1}
+
+
+def _is_manuscript(alignment: Alignment, row: int, main: int) -> bool:
+    """Whether 7C is a book of its own: it has most of the text, or 9A or 12D stands beside it."""
+    if row == main or f"{alignment.witnesses[main]}*" in alignment.witnesses:
+        return False
+    own, other = np.count_nonzero(alignment.codes[[row, main]] >= FIRST_WORD, axis=1)
+    series = any(re.fullmatch(r".*\d[ABDabd]", siglum) for siglum in alignment.witnesses)
+    return series or bool(2 * own > other)
 
 
 def _main_row(layers: Sequence[tuple[int, int]]) -> int:
@@ -63,7 +77,7 @@ def _main_row(layers: Sequence[tuple[int, int]]) -> int:
 
 def tie_layers(alignment: Alignment, rule: str) -> Alignment:
     """Apply one of `RULES`, or "auto": "main", unless the file's rows were chosen already."""
-    families = _families(alignment.witnesses)
+    families = _families(alignment, wary=rule == "auto")
     if not families:
         return alignment
     if rule == "auto":

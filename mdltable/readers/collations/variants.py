@@ -17,7 +17,7 @@ from mdltable.readers.collations.layers import RULES, tie_layers
 from mdltable.readers.collations.nexus import is_nexus, read_nexus
 from mdltable.readers.collations.sequences import PHYLIP_HEADER, read_fasta, read_phylip
 from mdltable.readers.collations.tabular import Layout, read_columnar, read_spreadsheet
-from mdltable.readers.collations.tei import read_tei
+from mdltable.readers.collations.tei.apparatus import read_tei
 from mdltable.readers.collations.xml import parse_xml
 from mdltable.readers.file import File, log, reporting
 from mdltable.readers.workbook import is_workbook
@@ -101,6 +101,7 @@ def read_variants(
     with reporting(verbose):
         alignment = _read(File.read(path, encoding), layout, uncited)
         alignment = _apply_marks(alignment, _marks("lacuna", lacuna), _marks("omission", omission))
+        empty = "missing" if empty == "auto" and alignment.molecular else empty
         alignment = alignment if empty == "omission" else mark_uncollated(alignment)
         alignment = settle_empty(tie_layers(alignment, layers), empty)
         alignment = _unguarded(alignment) if alignment.guarded else alignment

@@ -4,6 +4,8 @@ import io
 import numpy as np
 import openpyxl
 import pandas as pd
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
 from mdltable.errors import InputError, LimitError
@@ -201,3 +203,77 @@ def test_text_that_was_guarded_against_formulas_comes_back(read):
     frame = read("id,'=t,zone\n'-1a,1.5,'+dry\n'tis,2.5,\n")
     assert frame.index.tolist() == ["-1a", "'tis"]
     assert (frame["=t"].tolist(), frame["zone"].iloc[0]) == ([1.5, 2.5], "+dry")
+
+
+@pytest.mark.parametrize(
+    ("column", "advice"),
+    [
+        ([-70.2, -99.9, -12], "missing=-99.9 "),
+        ([31, -99, 0], "missing=-99 "),
+        ([12.5, 9999.9, 20], "missing=9999.9 "),
+        ([12.5, 999.9, -7777], r"missing=\[-7777, 999.9\]"),
+        ([-9999, -8888, 3], r"missing=\[-9999, -8888\]"),
+        ([-9999, -9999, -9999], "missing=-9999 "),
+        ([1, 2, 1e20], r"missing=1e\+20 "),
+    ],
+)
+def test_an_undeclared_mark_is_refused(read, column, advice):
+    with pytest.raises(InputError, match=advice):
+        read(pd.DataFrame({"a": 1, "b": column}).to_csv(index=False))
+
+
+def test_declaring_one_mark_does_not_let_another_through(read):
+    with pytest.raises(InputError, match=r"missing=\[-9999, -7777\]"):
+        read("a,b\n-9999,1\n2,-7777\n3,4\n", missing=-9999)
+
+
+def test_measurements_that_look_like_marks_stay(read):
+    text = "lat,lon,height,hpa,share,depth\n1,-99.9,999,999.9,99.9,-99\n2,8,410,987,71,-85\n"
+    assert read(text).reset_index().iloc[0, :6].tolist() == [1, -99.9, 999, 999.9, 99.9, -99]
+
+
+def test_long_is_a_longitude_only_beside_a_latitude(read):
+    assert read("id,long,wide\na,,2\n")["mask"].item() == ["long"]
+    assert read("id,lat,long,wide\na,1,,2\n")["mask"].item() == []
+    assert read("id,lat,long,lon,wide\na,1,,3,2\n")["mask"].item() == ["long"]
+
+
+def test_a_station_s_rows_are_told_apart_by_date(read):
+    header = "STATION,DATE,PRCP,PRCP_ATTRIBUTES\n"
+    first, second = 'S1,19990101,5,",7"\nS1,19990102,0.5,",7"\n', 'S2,19990101,8,"1,0"\n'
+    cells = read(header + first, header + second)
+    assert cells["PRCP"].to_dict() == {
+        ("S1", "19990101"): 5,
+        ("S1", "19990102"): 0.5,
+        ("S2", "19990101"): 8,
+    }
+    assert cells["PRCP_ATTRIBUTES"].tolist() == [",7", ",7", "1,0"]
+    assert read("site,year,month,t\nA,1999,1,5\nA,1999,2,6\n").index[1] == ("A", 1999, 2)
+
+
+def test_noaa_s_codes_are_read_by_its_rules(read, caplog):
+    normals = "STATION,DATE,MLY-SNOW-NORMAL\nS,01,-7777\nS,02,-9999\nS,03,14\n"
+    np.testing.assert_array_equal(read(normals)["MLY-SNOW-NORMAL"], [0, np.nan, 14])
+    assert "-7777 is read as a trace" in caplog.text
+    assert read(normals, missing=[]).iloc[0, 0] == -7777
+    assert read(normals, missing=-7777)["mask"].iloc[0] == ["MLY-SNOW-NORMAL"]
+    days = "STATION,DATE,SLP,GUST,FRSHTT\nS,2001-01-01,999.9,999.9,100000\nS,2001-01-02,1003,9,0\n"
+    assert read(days).iloc[0][["SLP", "FRSHTT", "mask"]].tolist() == [999.9, "100000", ["GUST"]]
+
+
+def test_whole_numbers_too_long_for_a_float_are_not_rounded(read, tmp_path):
+    serials = [2**60 + 1, None, 2**60 + 3]
+    frame = pd.DataFrame({"a": [1.5, 2, 3], "serial": pd.array(serials)})
+    assert read(frame.to_csv(index=False))["serial"].iloc[2] == str(serials[2])
+    pq.write_table(pa.table({"a": frame["a"], "serial": serials}), tmp_path / "cells.parquet")
+    assert read_cells(tmp_path / "cells.parquet")["serial"].iloc[2] == serials[2]
+
+
+def test_slices_of_one_frame_stack_as_the_whole_would_read(tmp_path):
+    cells, paths = climate(step=8), [tmp_path / name for name in "ab"]
+    cells[:9].to_parquet(paths[0])
+    cells[9:].to_parquet(paths[1])
+    pd.testing.assert_frame_equal(read_cells(*paths), cells.set_index(["lat", "lon"]))
+    cells[:9].to_parquet(paths[1])
+    with pytest.raises(InputError, match="share the name"):
+        read_cells(*paths)

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 from mdltable.errors import InputError, LimitError
-from mdltable.readers.climate import netcdf
+from mdltable.readers.climate import climatology
 from mdltable.readers.climate.cells import read_cells
 
 DAYS = np.array([31, 28, 31, 30, 31, 30, 31, 31, 30, 31, 30, 31])
@@ -72,12 +72,13 @@ def test_the_sources_run_on_files_shaped_like_cru_and_gpcc(read):
 )
 def test_units_become_celsius_and_millimetres_a_month(read, name, units, scale, offset):
     dataset = maps(name, units, calendar="noleap")
+    dataset[name].values += 250 * (units == "K")
     assert numbers(read(dataset)) == pytest.approx(by_month(dataset[name]) * scale + offset)
 
 
 @pytest.mark.parametrize("calendar", ["standard", "360_day"])
 def test_daily_totals_add_up_across_files_and_blocks(read, calendar, monkeypatch):
-    monkeypatch.setattr(netcdf, "_BLOCK_VALUES", 100)
+    monkeypatch.setattr(climatology, "_BLOCK_VALUES", 100)
     rain = maps(
         "rr", "mm", start="1951-01-01", end="1953-01-01", periods=None, freq="D", calendar=calendar
     )
@@ -87,9 +88,9 @@ def test_daily_totals_add_up_across_files_and_blocks(read, calendar, monkeypatch
 
 
 def test_files_of_one_day_each_are_daily(read):
-    rain = maps("rr", "mm", periods=3, freq="D")
-    cells = read(*(rain.isel(time=[day]) for day in range(3)))
-    assert cells["p01"].to_numpy() == pytest.approx(31 * rain["rr"].mean("time").values.ravel())
+    rain = maps("rr", "mm", periods=28, freq="D", start="1950-02-01")
+    cells = read(*(rain.isel(time=[day]) for day in range(28)))
+    assert cells["p02"].to_numpy() == pytest.approx(rain["rr"].sum("time").values.ravel())
 
 
 def with_time(dataset, values, **attrs):
@@ -103,8 +104,15 @@ def stamped_at_the_end(dataset):
     return with_time(dataset, edges[1:], **attrs).assign(ends=ends)
 
 
+def in_two_versions(dataset):
+    late = dataset["time"] > dataset["time"][30]
+    versions = xr.DataArray([5, 1], dims="expver")
+    parts = [dataset.where(late), dataset.where(~late)]
+    return xr.concat(parts, versions).transpose("time", ...)
+
+
 def packed(dataset):
-    dataset["tmp"].attrs["valid_range"] = np.array([-9, 9])
+    dataset["tmp"].attrs["valid_range"] = np.array([-90.0, 90.0])
     dataset["tmp"].encoding = {"dtype": "i4", "scale_factor": 1e-7, "_FillValue": -1}
     return dataset
 
@@ -115,6 +123,17 @@ def packed(dataset):
         stamped_at_the_end,
         packed,
         lambda d: with_time(d, np.arange(36) + 0.5, units="months since 1950-1-1"),
+        lambda d: with_time(d, np.arange(36), units="months since Jan 1950"),
+        lambda d: with_time(
+            d,
+            1950 + d.time.dt.dayofyear.values / 365.25 - 1 / 366 + np.arange(36) // 12,
+            units="years since 0",
+        ),
+        lambda d: d.assign_coords(time=d.time.dt.strftime("%Y%m%d").astype(int)).rename(
+            time="date"
+        ),
+        lambda d: d.rename_dims(time="step").reset_index("time").reset_coords(),
+        in_two_versions,
         lambda d: d.transpose("lon", "time", "lat").rename(lat="latitude", lon="Longitude"),
         lambda d: d.isel(lat=[1, 0], time=slice(None, None, -1)).expand_dims(height=[2.0]),
         lambda d: d.groupby("time.month").mean(keep_attrs=True),
@@ -131,6 +150,168 @@ def test_fill_values_and_marks_become_masked_gaps(read):
     assert read(dataset, missing=-999)["mask"].iloc[0] == ["t01", "t02"]
     dataset["tmp"].attrs["valid_range"] = np.array([0.0, 30.0])
     assert read(dataset)["mask"].iloc[0] == ["t01", "t02", "t03"]
+
+
+def test_an_undeclared_mark_is_not_averaged_in(read):
+    dataset = maps()
+    dataset["tmp"][3, 0, 0] = -999
+    with pytest.raises(InputError, match="missing=-999"):
+        read(dataset)
+
+
+@pytest.mark.parametrize("opened", [None, {}, {"decode_cf": False}])
+@pytest.mark.parametrize(
+    ("stored", "attrs"),
+    [
+        (-32767, {}),
+        (3001, {"valid_range": np.int16([-100, 3000])}),
+        (-101, {"valid_min": np.int16(-100)}),
+        (3001, {"valid_range": np.float32([9, 40])}),
+    ],
+)
+def test_packed_values_that_cf_calls_missing(tmp_path, stored, attrs, opened):
+    dataset, path = maps(periods=12, lat=[0], lon=[0]), tmp_path / "packed.nc"
+    dataset["tmp"].values = np.int16([stored, -100, *[3000] * 10]).reshape(12, 1, 1)
+    dataset["tmp"].attrs |= {
+        "scale_factor": np.float32(0.01),
+        "add_offset": np.float32(10),
+        **attrs,
+    }
+    dataset.to_netcdf(path)
+    cells = read_cells(path if opened is None else xr.load_dataset(path, **opened))
+    assert numbers(cells)[0] == pytest.approx([np.nan, 9, *[40] * 10], nan_ok=True)
+
+
+def series(name, edges, values, bounded=True, **attrs):
+    """One cell whose steps lie between `edges`, in days of 2001."""
+    time = {"units": "days since 2001-01-01"} | ({"bounds": "ends"} if bounded else {})
+    values = np.broadcast_to(values, len(edges) - 1).astype(float)
+    return xr.Dataset(
+        {name: ("time", values, attrs), "ends": (("time", "two"), np.c_[edges[:-1], edges[1:]])},
+        {"time": ("time", edges[:-1], time), "lat": 1.0, "lon": 2.0},
+    ).drop_vars([] if bounded else "ends")
+
+
+MONTHS = np.append(0, DAYS.cumsum())
+DEKADS = np.append(np.add.outer(MONTHS[:-1], [0, 10, 20]), 365)
+SUM = {"cell_methods": "area: mean time: sum (interval: 1 hour)"}
+
+
+@pytest.mark.parametrize(
+    ("dataset", "wanted"),
+    [
+        (series("sun", np.arange(366), 2, units="h", **SUM), 2 * DAYS),
+        (series("sun", np.arange(366), 2, units="h", cell_methods="time: mean area: sum"), 2),
+        (
+            series("sun", MONTHS, 2, cell_methods="time: sum within days time: mean over days"),
+            2 * DAYS,
+        ),
+        (series("sun", MONTHS, 2, cell_methods="time: sum within years time: mean over years"), 2),
+        (series("pr", np.arange(0, 365.1, 0.25), 1e-3, units="m", **SUM), 4 * DAYS),
+        (series("pr", DEKADS, np.tile([5, 1, 30], 12), units="mm", **SUM), 36),
+        (series("pr", DEKADS, np.tile([5, 1, 30], 12), bounded=False, units="mm"), 36),
+        (series("pr", DEKADS, np.tile([0, 0, 1], 12), units="mm/day"), DAYS - 20),
+        (series("pr", np.arange(0, 372, 7), 14, units="mm", **SUM), 2 * DAYS),
+        (series("pr", np.arange(0, 372, 7), 14, bounded=False, units="mm"), 2 * DAYS),
+        (series("tas", DEKADS, np.tile([0, 0, 1], 12), units="degC"), 1 - 20 / DAYS),
+        (series("tas", MONTHS, -0.5, units="K"), -0.5),
+        (series("tas", MONTHS, 9, units="degF", standard_name="air_temperature_anomaly"), 5),
+        (series("tas", MONTHS, 9, units="degF", units_metadata="temperature: difference"), 5),
+        (series("dtr", MONTHS, 9, units="degF", cell_methods="time: range within days"), 5),
+    ],
+)
+def test_sums_means_and_differences(read, dataset, wanted):
+    assert numbers(read(dataset))[0] == pytest.approx(np.broadcast_to(wanted, 12))
+
+
+@pytest.mark.parametrize(("units", "method"), [("mm", "mean"), ("mm/day", "sum")])
+def test_a_method_that_leaves_the_time_unclear_needs_units(read, units, method):
+    dataset = series("pr", MONTHS, 2, units=units, cell_methods=f"time: {method}")
+    with pytest.raises(InputError, match=f"time: {method}.*ambiguous"):
+        read(dataset)
+    assert numbers(read(dataset, units={"pr": "mm/day"}))[0] == pytest.approx(2 * DAYS)
+
+
+@pytest.mark.parametrize(
+    ("name", "units", "may_lack", "whole"), [("tas", "C", 10, 2), ("pr", "mm", 5, 62)]
+)
+def test_a_month_that_lacks_too_many_days_is_a_gap(read, name, units, may_lack, whole):
+    dataset = series(name, np.arange(368), 2, units=units)
+    dataset[name][-2:] = 50  # Two days of a second January.
+    dataset[name][:may_lack] = dataset[name][31 : 32 + may_lack] = np.nan
+    assert numbers(read(dataset))[0, :2] == pytest.approx([whole, np.nan], nan_ok=True)
+
+
+def stations():
+    """Ash has daily means at noon for a year, and Birch monthly ones for two."""
+    times = [np.arange(365) + 0.5, np.append(MONTHS[:-1], MONTHS[:-1] + 365) + 14.0]
+    values = [np.repeat(np.arange(12.0), DAYS), np.arange(24.0)]
+    names = ("station", np.array([b"Ash  ", b"Birch"]), {"cf_role": "timeseries_id"})
+    fixed = xr.Dataset({"name": names, "lat": ("station", [1.0, 2]), "lon": ("station", [3.0, 4])})
+    return fixed, times, values
+
+
+def observed(fixed, dimensions, times, values, **others):
+    time = (dimensions, times, {"units": "days since 2001-01-01", "standard_name": "time"})
+    return fixed.assign(when=time, tas=(dimensions, values, {"units": "degC"}), **others)
+
+
+def contiguous(fixed, times, values):
+    counts = ("station", [365, 24], {"sample_dimension": "obs"})
+    return [observed(fixed, "obs", np.hstack(times), np.hstack(values), counts=counts)]
+
+
+def indexed(fixed, times, values):
+    order = np.argsort(np.hstack(times))
+    whose = ("obs", np.repeat([0, 1], [365, 24])[order], {"instance_dimension": "station"})
+    return [observed(fixed, "obs", np.hstack(times)[order], np.hstack(values)[order], whose=whose)]
+
+
+def padded(fixed, times, values):
+    arrays = (pd.concat(map(pd.Series, each), axis=1) for each in (times, values))
+    return [observed(fixed, ("obs", "station"), *arrays)]
+
+
+def a_file_each(fixed, times, values):
+    return [observed(fixed.isel(station=n), "obs", times[n], values[n]) for n in range(2)]
+
+
+@pytest.mark.parametrize("layout", [contiguous, indexed, padded, a_file_each])
+def test_each_layout_of_stations_in_cf(read, layout):
+    cells = read(*layout(*stations()))
+    assert cells["lat"].to_dict() == {"Ash": 1, "Birch": 2}
+    assert numbers(cells, "t") == pytest.approx(np.arange(12) + np.array([[0], [6]]))
+
+
+def test_a_variable_for_each_place(read):
+    parts = [series(f"RAIN_{n}", MONTHS, n, False, units="cm", lat=n, lon=9.0) for n in (1, 2)]
+    dataset = xr.merge(parts, compat="override").drop_vars(["lat", "lon"])
+    assert read(dataset)[["lat", "p07"]].to_dict("index") == {
+        "RAIN_1": {"lat": 1, "p07": 10},
+        "RAIN_2": {"lat": 2, "p07": 20},
+    }
+
+
+@pytest.mark.parametrize("calendar", ["standard", "360_day"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda d: d,
+        lambda d: d["pr"],
+        lambda d: d.chunk(time=7),
+        lambda d: d.stack(cell=["lat", "lon"]),
+    ],
+)
+def test_xarray_objects_read_as_their_files_do(read, form, calendar):
+    dataset = maps("pr", "mm/day", calendar=calendar)
+    given = form(dataset.copy(deep=True))
+    pd.testing.assert_frame_equal(read_cells(given), read(dataset))
+    assert given.identical(form(dataset))
+
+
+def test_decoded_bounds_place_the_steps(read):
+    decoded = xr.decode_cf(stamped_at_the_end(maps()), decode_coords="all")
+    pd.testing.assert_frame_equal(read_cells(decoded), read(maps()))
 
 
 def test_a_region_across_the_date_line_stays_a_region(read):

@@ -1,39 +1,42 @@
 """Reading climate cells, or any table of measurements, from the files that people have."""
 
+import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from numbers import Real
-from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mdltable import limits
-from mdltable.arrays import Bools, Floats
+from mdltable.arrays import Bools
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice, check_flag, listing
 from mdltable.readers.arrow import is_arrow, read_frame
+from mdltable.readers.climate import marks, noaa
 from mdltable.readers.climate.keys import combined, indexed
-from mdltable.readers.climate.measurements import Dialect, is_identifier, typed
-from mdltable.readers.climate.netcdf import is_netcdf, read_netcdf
+from mdltable.readers.climate.measurements import EXACT_INTEGERS, Dialect, is_identifier, typed
+from mdltable.readers.climate.netcdf import is_netcdf, is_xarray, read_netcdf
 from mdltable.readers.climate.spreadsheet import MOST_COLUMNS, read_measurements
 from mdltable.readers.file import File
 from mdltable.table.cells import row_name
 from mdltable.table.columns import MASK
-from mdltable.table.coordinates import coordinate
+from mdltable.table.coordinates import place_columns
 from mdltable.table.formulas import unguard
+from mdltable.table.index import counts_rows
 from mdltable.table.mask import list_in, read_mask, with_mask
 
-_USUAL_MARKS = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -99999, -99999.99, -32768)
+if TYPE_CHECKING:
+    import xarray as xr
 
 Names = str | Iterable[str]
 
 
 def read_cells(
-    *paths: PathLike,
+    *paths: "PathLike | xr.Dataset | xr.DataArray",
     missing: float | str | Iterable[float | str] | None = None,
     index: Names | None = None,
     labels: Names | None = None,
@@ -52,14 +55,16 @@ def read_cells(
     ----------
     *paths
         CSV, TSV, workbooks, Parquet, Arrow or NetCDF, told apart by content. Tables with the same
-        columns are stacked; others are joined on their index. NetCDF becomes a monthly
-        climatology: t01–t12 in °C and p01–p12 in mm a month, without the cells that have no data.
+        columns are stacked; others are joined on their index. NetCDF, and an xarray Dataset or
+        DataArray, becomes a monthly climatology: t01–t12 in °C and p01–p12 in mm a month, without
+        the cells that have no data.
     missing
         Numbers or words that mark a gap, beside an empty cell, NA, NaN, null and a dash. If this
         is not given, a stray -9999 or the like is an error; `[]` keeps it as a number.
     index
-        The columns that name the rows. By default an id column, else a first column of distinct
-        names, else latitude and longitude if no two rows share them. `[]` numbers the rows.
+        The columns that name the rows. By default an id column, with the date if ids repeat; else
+        a first column of distinct names; else latitude and longitude if no two rows share them.
+        `[]` numbers the rows.
     labels
         Columns to keep as text, and so out of the clustering, even if they hold numbers.
     header, decimal, sheet, encoding
@@ -94,25 +99,35 @@ def read_cells(
     words, values = _marks(missing)
     keys = None if index is None else _listed(index)
     dialect = Dialect(check_flag("header", header), decimal, words, _listed(labels))
-    gridded = [Path(path).expanduser() for path in paths if is_netcdf(path)]
+    declared = values if missing is not None and (values or not words) else None
+    named = {_name(path, place): path for place, path in enumerate(paths)}
+    gridded = {name: path for name, path in named.items() if is_xarray(path) or is_netcdf(path)}
     if not gridded and any(option is not None for option in (period, variables, resolution, units)):
         raise InputError("period, variables, resolution and units apply to NetCDF. Leave them out.")
     tables = {}
     if gridded:
-        tables[listing(gridded)] = read_netcdf(
+        tables = read_netcdf(
             gridded,
             period=_years(period),
             variables=None if variables is None else _listed(variables),
             resolution=_degrees(resolution),
             units=units or {},
-            missing=values,
+            missing=declared,
         )
-    for path in paths:
-        if not is_netcdf(path):
-            table = _read_table(File.read(path, encoding), dialect, sheet)
-            tables[str(path)] = indexed(table, keys, str(path))
-    frame = combined(tables)
-    return _masked(frame, values, listing(paths), watchful=missing is None)
+    files = {
+        name: noaa.decoded(_read_table(File.read(path, encoding), dialect, sheet), name, declared)
+        for name, path in named.items()
+        if name not in gridded
+    }
+    frame = combined(tables | indexed(files, keys))
+    # A grid's own values have been searched for marks, and their means are none.
+    return _masked(frame, declared if files else [], listing(named))
+
+
+def _name(source: object, place: int) -> str:
+    if isinstance(source, str | os.PathLike):
+        return str(source)
+    return f"{type(source).__name__} {place + 1}"
 
 
 def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
@@ -152,6 +167,8 @@ def _retyped(frame: pd.DataFrame, dialect: Dialect, file: File) -> pd.DataFrame:
             frame[name] = column.convert_dtypes().astype(str).where(column.notna())
         elif kind == "string" and name != MASK:
             strings[str(name)] = pa.array(column, pa.large_string())
+        elif kind == "integer" and column.dropna().abs().max() >= EXACT_INTEGERS:
+            frame[name] = column if column.dtype != object else pd.array(column.tolist())
         elif kind in ("floating", "integer", "decimal") and not is_identifier(name):
             frame[name] = column.astype(float)
     for name, values in typed(strings, dialect, lambda row: f"{file}, row {row + 1}", ".").items():
@@ -160,8 +177,8 @@ def _retyped(frame: pd.DataFrame, dialect: Dialect, file: File) -> pd.DataFrame:
     return frame
 
 
-def _masked(frame: pd.DataFrame, marks: list[float], place: str, watchful: bool) -> pd.DataFrame:
-    """The table with its marks as nulls, and a mask. `watchful` refuses undeclared marks."""
+def _masked(frame: pd.DataFrame, declared: list[float] | None, place: str) -> pd.DataFrame:
+    """The table with its declared marks as nulls, and a mask. Undeclared marks are refused."""
     names = frame.columns[[dtype.kind == "f" for dtype in frame.dtypes]]
     if names.empty:
         raise InputError(f"{place} has no column of numbers. Check the file, and decimal=.")
@@ -169,35 +186,26 @@ def _masked(frame: pd.DataFrame, marks: list[float], place: str, watchful: bool)
 
     def where(faults: Bools) -> str:
         row, column = np.argwhere(faults)[0]
-        numbered = isinstance(frame.index, pd.RangeIndex)
+        numbered = counts_rows(frame.index)
         at = f"data row {row + 1}" if numbered else f"row {row_name(frame.index, row)}"
         return f"{place}, {at}, column {names[column]!r}"
 
-    if marks:
-        marked = np.logical_or.reduce(
-            [np.isclose(values, each, rtol=1e-7, atol=0) for each in marks]
-        )
-        frame[names] = values = np.where(marked, np.nan, values)
-    lowest, highest = np.fmin.reduce(values, axis=None), np.fmax.reduce(values, axis=None)
-    if np.isinf([lowest, highest]).any():
+    if declared:
+        frame[names] = values = np.where(marks.among(values, declared), np.nan, values)
+    extremes = np.array([np.fmin.reduce(values, axis=0), np.fmax.reduce(values, axis=0)])
+    if np.isinf(extremes).any():
         raise InputError(f"{where(np.isinf(values))} is infinite. Mend it, or empty the cell.")
-    if watchful and lowest <= max(_USUAL_MARKS) and (mark := _stray_mark(values)) is not None:
-        raise InputError(
-            f"{where(values == mark)} holds {mark:.7g}, far from the other values. Pass "
-            f"missing={mark:.7g} if it marks a gap, or missing=[] if it is a measurement."
-        )
-    data = np.array([coordinate(name) is None for name in names])
+    data = ~names.isin(place_columns(frame))
+    strays = [
+        (column, mark)
+        for column in np.flatnonzero(marks.suspects(extremes))
+        for mark in marks.strays(values[:, column], *extremes[:, column], declared)
+        if data[column] or abs(mark) > 360
+    ]
+    if strays:
+        first = marks.among(values, strays[0][1:]) & (np.arange(len(names)) == strays[0][0])
+        raise marks.refusal(where(first), [mark for _, mark in strays], declared)
     return with_mask(frame, np.isnan(values)[:, data], names[data])
-
-
-def _stray_mark(values: Floats) -> float | None:
-    """A usual mark for a gap that is its column's least value, and far below all the others."""
-    lows = np.fmin.reduce(values, axis=0)
-    for column in np.flatnonzero(np.isclose(lows[:, None], _USUAL_MARKS, rtol=1e-7).any(axis=1)):
-        others = values[values[:, column] > lows[column], column]
-        if not len(others) or others.min() > 0.7 * lows[column]:
-            return float(lows[column])
-    return None
 
 
 def _listed(given: Any) -> list[Any]:

@@ -1,19 +1,20 @@
-"""The CF conventions: what a NetCDF variable measures, in which units, and when."""
+"""The CF conventions: what a NetCDF variable measures, in which units, and what is no value."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Bools, Floats
 from mdltable.errors import InputError, import_extra
+from mdltable.readers.climate.times import DAY_AT_MOST, TIMELESS, Pieces, Steps
 
 if TYPE_CHECKING:
     import xarray as xr
 
 TEMPERATURE, PRECIPITATION = "t", "p"
+FREEZING_KELVIN = 273.15
 
 _NAMES = {
     "t|tas|tmp|air|t2m|2t|tg|tavg|tmean|temp|temperature|air_temperature": TEMPERATURE,
@@ -21,7 +22,7 @@ _NAMES = {
 }
 _STANDARD_NAMES = {
     "air_temperature": TEMPERATURE,
-    "(lwe_)?(thickness_of_)?precipitation_(flux|rate|amount)": PRECIPITATION,
+    "(lwe_)?(thickness_of_)?(precipitation|rainfall)_(flux|rate|amount)": PRECIPITATION,
 }
 _DIRECTIONS = {
     "degrees?_?n(orth)?|(nav_)?lat(itude)?": "lat",
@@ -31,177 +32,200 @@ _EXTREME = re.compile("min|max|^t?m[nx]|^t[nx]$")
 
 # The scale and offset that give degrees Celsius.
 _THERMOMETERS = {
-    "k|kelvins?": (1.0, -273.15),
+    "k|kelvins?": (1.0, -FREEZING_KELVIN),
     "c|celsius|centigrade": (1.0, 0.0),
     "f|fahrenheit": (5 / 9, -160 / 9),
 }
 _MILLIMETRES = {"mm|millimet(er|re)s?|kg(/m2|m-2)": 1.0, "cm": 10.0, "m": 1e3, "in(ch(es)?)?": 25.4}
 _PER_DAY = {"s|sec(ond)?": 86_400.0, "h|hr|hour": 24.0, "d|day": 1.0}
 _MONTH = "mo|mon|month"
-_SHORTEST_MONTH, _LONGEST_MONTH = 27, 32
+
+# In standard names, and among the methods of CF's appendix E.
+_DIFFERENCES = re.compile("anomaly|difference|change_|depression|standard_error|_bias")
+_SPREADS = ("range", "standard_deviation", "sum")
+_METHOD = re.compile(r"((?:\w+:\s*)+)(\w+)((?:\s+\w+\b(?!:))*)")
+# Fill values that a file forgot to declare, such as CMIP's 1e20.
+_IMPOSSIBLE = 1e19
 
 
-@dataclass(frozen=True, eq=False)
-class Steps:
-    """A variable's time steps.
+@dataclass(frozen=True)
+class Measure:
+    """How a variable's values become a month's: `scale` × value + `offset`, in °C or mm.
 
-    Attributes
-    ----------
-    months
-        12 × year + month − 1.
-    days
-        How far into its month each step lies.
-    month_days
-        The length of its month, in the file's calendar.
-    spacing
-        The usual days between steps.
-    averaged
-        Whether the file holds a climatology already, so that its years mean nothing.
+    If `per` is None, the month's value is the mean of its steps. If not, it is a total, and each
+    value is the amount for that long.
     """
 
-    months: Ints
-    days: Floats
-    month_days: Floats
-    spacing: float
-    averaged: bool
+    scale: float = 1.0
+    offset: float = 0.0
+    per: Literal["step", "day", "month"] | None = None
 
-    def span(self) -> tuple[tuple[int, float], tuple[int, float]]:
-        """The first and last step, as month and day. Monthly steps stand for their whole month."""
-        days = self.days * (self.spacing < _SHORTEST_MONTH)
-        dates = list(zip(self.months.tolist(), days.tolist(), strict=True))
-        return min(dates), max(dates)
+    def factors(self, pieces: Pieces) -> Floats:
+        """For each piece, what turns its step's value into that of a whole month like it."""
+        days = {"step": pieces.step_days, "day": 1.0}.get(str(self.per), pieces.month_days)
+        factors: Floats = self.scale * (pieces.month_days / days)
+        return factors
 
 
-# The one step of a variable, such as height, that has no time.
-TIMELESS = Steps(np.zeros(1, dtype=int), np.zeros(1), np.ones(1), 30, True)
+@dataclass(frozen=True)
+class Validity:
+    """The least and greatest values that are data, and a range between them that is fill."""
+
+    low: float
+    high: float
+    fill: tuple[float, float]
+
+    def absent(self, values: Floats) -> Bools:
+        """Which values are no data."""
+        filled = (self.fill[0] <= values) & (values <= self.fill[1])
+        return filled | (values < self.low) | (values > self.high)
+
+    def holds(self, least: float, most: float) -> bool:
+        """Whether everything from `least` to `most` is data."""
+        return self.low <= least <= most <= self.high and (
+            most < self.fill[0] or self.fill[1] < least
+        )
 
 
-def spacing_of(singles: Sequence[Steps]) -> float:
-    """The usual days between files that hold one step each."""
-    return _usual_gap(np.array([31 * each.months[0] + each.days[0] for each in singles]), 30)
-
-
-def direction(variable: "xr.DataArray") -> str | None:
+def direction(variable: "xr.DataArray | xr.Variable", name: object) -> str | None:
     """Whether a variable is "lat" or "lon", by its units, standard name or name."""
-    said = [variable.attrs.get("units"), variable.attrs.get("standard_name"), variable.name]
-    return next(filter(None, (_lookup(_DIRECTIONS, str(text).lower()) for text in said)), None)
+    said = [variable.attrs.get("units"), variable.attrs.get("standard_name"), name]
+    return next(filter(None, (_lookup(_DIRECTIONS, _word(text)) for text in said)), None)
 
 
-def valid_range(variable: "xr.DataArray") -> tuple[float, float]:
-    """The least and greatest values that are data.
+def linked(variable: "xr.DataArray | xr.Variable", key: str) -> list[str]:
+    """The variables that an attribute such as `bounds` names. xarray may have moved it."""
+    return str(variable.attrs.get(key, variable.encoding.get(key) or "")).split()
 
-    Packed files disagree on whether the range is packed too, and some files' own `actual_range`
-    contradicts it. It is then passed over, since obeying it would lose data.
+
+def validity(variable: "xr.DataArray") -> Validity:
+    """What CF 2.5.1 and 8.1 call missing, but xarray leaves in, as unpacked values.
+
+    That is whatever lies outside `valid_range`, and the library's default fill where the variable
+    declares none. A range that the file's own `actual_range` contradicts would lose data, and is
+    passed over.
     """
     attrs, encoding = variable.attrs, variable.encoding
-    stated = attrs.get(
-        "valid_range", (attrs.get("valid_min", -np.inf), attrs.get("valid_max", np.inf))
-    )
-    limits = np.append(stated, attrs.get("actual_range", []))
-    packed = encoding.get("scale_factor", 1) != 1 or encoding.get("add_offset", 0) != 0
-    if packed or limits.dtype.kind not in "fiu" or np.size(stated) != 2:
-        return -np.inf, np.inf
-    low, high = limits[:2]
-    return (low, high) if low == limits.min() and high == limits.max() else (-np.inf, np.inf)
+    stored = np.dtype(encoding.get("dtype", variable.dtype))
+    scale, offset = float(encoding.get("scale_factor") or 1), float(encoding.get("add_offset", 0))
+    unsigned = str(encoding.get("_Unsigned")).lower() == "true"
+
+    def unpacked(value: float) -> tuple[float, float]:
+        """The least and greatest that a stored value may become, in single precision."""
+        slack = (stored.kind in "iu") * (0.5 + 2e-7 * (abs(offset / scale) + abs(value)))
+        first, second = sorted((value + side * slack) * scale + offset for side in (-1, 1))
+        return first, second
+
+    stated = np.ravel(attrs.get("valid_range", []))
+    stated = stated if len(stated) == 2 else [attrs.get("valid_min"), attrs.get("valid_max")]
+    low, high = -_IMPOSSIBLE, _IMPOSSIBLE
+    for upper, limit in enumerate(map(np.ravel, stated)):
+        if limit.dtype.kind == "f" and stored.kind != "f":
+            # A float beside packed integers is in unpacked units, as in NOAA's older files.
+            ends = limit[0] - abs(scale) / 2, limit[0] + abs(scale) / 2
+        # Arithmetic in xarray forgets the packing, and so what a range of integers meant.
+        elif limit.dtype.kind == "f" or (limit.dtype.kind in "iu" and "dtype" in encoding):
+            ends = unpacked(float(limit[0]) % 256**stored.itemsize if unsigned else float(limit[0]))
+            upper = upper != (scale < 0)
+        else:
+            continue
+        low, high = (low, min(high, ends[1])) if upper else (max(low, ends[0]), high)
+    actual = np.ravel(attrs.get("actual_range", []))
+    if low > high or (actual.dtype.kind == "f" and ((actual < low) | (actual > high)).any()):
+        low, high = -_IMPOSSIBLE, _IMPOSSIBLE
+    fill = (np.inf, np.inf)
+    if (
+        stored.kind in "iu"
+        and stored.itemsize > 1
+        and not unsigned
+        and "_FillValue" not in encoding
+    ):
+        default = import_extra("netCDF4", "netcdf").default_fillvals[stored.str[1:]]
+        fill = unpacked(default)
+    return Validity(low, high, fill)
 
 
 def quantity(variable: "xr.DataArray") -> str | None:
     """`TEMPERATURE` or `PRECIPITATION` for the mean near the surface, else None."""
-    name = str(variable.name).lower()
-    standard = "" if _EXTREME.search(name) else str(variable.attrs.get("standard_name", ""))
+    name = _word(variable.name)
+    extreme = _EXTREME.search(name) or {"minimum", "maximum"} >= {*_methods(variable)} > set()
+    standard = "" if extreme else _word(variable.attrs.get("standard_name"))
     kind: str | None = _lookup(_NAMES, name) or _lookup(_STANDARD_NAMES, standard)
     return kind
 
 
-def conversion(kind: str | None, units: str, steps: Steps) -> tuple[Floats, float] | None:
-    """A scale for each step and an offset, to °C or mm a month; None if the units are unclear.
+def measure(variable: "xr.DataArray", steps: Steps, place: str) -> Measure:
+    """Read the units and `cell_methods`. Kelvin and Fahrenheit are converted in any variable."""
+    kind = None if steps is TIMELESS else quantity(variable)
+    units, methods = str(variable.attrs.get("units", "")).strip(), _methods(variable)
+    spelt = re.sub(r"[\s_*^.()]", "", units.lower())
+    per = None if steps is TIMELESS else _summed_over(methods)
+    if kind == PRECIPITATION:
+        found = _rainfall(variable, spelt, per, steps)
+    elif thermometer := _lookup(_THERMOMETERS, re.sub("^(deg(rees?)?|°)", "", spelt)):
+        found = Measure(thermometer[0], 0.0 if _is_difference(variable) else thermometer[1], per)
+    else:
+        found = None if kind == TEMPERATURE else Measure(per=per)
+    if found is None:
+        example = "degC" if kind == TEMPERATURE else "m/day" if units == "m" else "mm/day"
+        how = f" with cell_methods {variable.attrs['cell_methods']!r}" if methods else ""
+        also = ", or '/month' for a month's totals" if kind == PRECIPITATION else ""
+        raise InputError(
+            f"{place}: the units {units!r}{how} are unknown or ambiguous. "
+            f"State them, as in units={{{variable.name!r}: {example!r}}}{also}."
+        )
+    return found
 
-    Any variable in kelvin or Fahrenheit is converted. Other quantities keep their units.
-    """
-    ones, spelt = np.ones(len(steps.months)), re.sub(r"[\s_*^.()]", "", units.lower())
-    if kind != PRECIPITATION:
-        scale = _lookup(_THERMOMETERS, re.sub("^(deg(rees?)?|°)", "", spelt))
-        if scale is None:
-            return None if kind == TEMPERATURE else (ones, 0.0)
-        return ones * scale[0], scale[1]
+
+def _methods(variable: "xr.DataArray") -> dict[str, str]:
+    """The methods that were applied in time within a year, in order, each with its qualifier."""
+    text = re.sub(r"\(.*?\)", "", _word(variable.attrs.get("cell_methods")))
+    return {
+        method: qualifier.strip()
+        for names, method, qualifier in _METHOD.findall(text)
+        if re.search(r"time\w*:|\b(t|date|days?|months?):", names) and "over years" not in qualifier
+    }
+
+
+def _summed_over(methods: dict[str, str]) -> Literal["step", "day"] | None:
+    """What a value is the total of, if it is one."""
+    if "sum" not in methods:
+        return None
+    return "day" if methods["sum"] == "within days" and list(methods)[-1] != "sum" else "step"
+
+
+def _is_difference(variable: "xr.DataArray") -> bool:
+    """Whether a temperature is a difference, which has no zero to move (CF 3.1.2)."""
+    if (declared := _word(variable.attrs.get("units_metadata"))).endswith(("difference", "scale")):
+        return declared.endswith("difference")
+    spread = any(method in _SPREADS for method in _methods(variable))
+    return spread or bool(_DIFFERENCES.search(_word(variable.attrs.get("standard_name"))))
+
+
+def _rainfall(
+    variable: "xr.DataArray", spelt: str, per: Literal["step", "day"] | None, steps: Steps
+) -> Measure | None:
+    """Precipitation in mm, or None if it is unclear over what time it fell."""
     for depth, millimetres in _MILLIMETRES.items():
         if re.fullmatch(f"({depth})((/|per)({_MONTH})|({_MONTH})-1)", spelt):
-            return ones * millimetres, 0.0
+            return Measure(millimetres, per="month")
         for time, per_day in _PER_DAY.items():
             if re.fullmatch(f"({depth})((/|per)({time})|({time})-1)", spelt):
-                return steps.month_days * millimetres * per_day, 0.0
-        # A bare depth is a step's total. Bare metres are ERA5's, per hour or day whatever the step.
-        if re.fullmatch(depth, spelt) and depth != "m":
-            monthly = steps.spacing >= _SHORTEST_MONTH
-            return millimetres * (ones if monthly else steps.month_days / steps.spacing), 0.0
+                # A month's sum of rates depends on how many were summed.
+                unclear = per == "step" and steps.monthly.all()
+                return None if unclear else Measure(millimetres * per_day, per="day")
+        if re.fullmatch(depth, spelt):
+            # CF makes an amount the total between its bounds. ERA5's metres have neither, and are
+            # per hour or day whatever the step. A mean of amounts does not say of which.
+            amount = _word(variable.attrs.get("standard_name")).endswith("_amount")
+            mean = "mean" in _methods(variable) and (steps.spacing > DAY_AT_MOST).all()
+            clear = not mean and (depth != "m" or (amount and steps.widths is not None))
+            return Measure(millimetres, per=per or "step") if per or clear else None
     return None
 
 
-def is_time(coordinate: "xr.DataArray") -> bool:
-    """Whether a dimension counts time, or the months of a year."""
-    named = str(coordinate.name).lower() in ("time", "month")
-    return named or " since " in str(coordinate.attrs.get("units", ""))
-
-
-def read_steps(dataset: "xr.Dataset", dimension: str, place: str) -> Steps:
-    """Decode a time axis. A step with bounds lies at their middle, wherever its stamp is."""
-    axis = dataset[dimension]
-    units, numbers = str(axis.attrs.get("units", "")), axis.to_numpy()
-    if not len(numbers):
-        raise InputError(f"{place} has no time steps. Fetch the file again.")
-    if " since " not in units:
-        first = 0 if dimension not in dataset.coords else 1
-        if numbers.tolist() == list(range(first, first + 12)):
-            return Steps(np.arange(12), np.zeros(12), _month_lengths(np.arange(12) + 12), 30, True)
-        raise InputError(
-            f"{place}: {dimension!r} is neither the months 1 to 12 nor a CF time. "
-            "Give it units such as 'days since 1900-01-01'."
-        )
-    averaged = "climatology" in axis.attrs
-    if (bounds := axis.attrs.get("bounds")) in dataset.variables and not averaged:
-        ends = dataset[bounds].transpose(dimension, ...).to_numpy().astype(float)
-        if np.isfinite(ends).all() and (ends[:, 1] > ends[:, 0]).all():
-            # Bounds that overlap span many years each, as a climatology's do.
-            averaged = len(ends) > 1 and bool(ends[0, 0] < ends[1].mean() < ends[0, 1])
-            numbers = numbers if averaged else ends.mean(axis=1)
-    try:
-        steps = _decoded(numbers, units, str(axis.attrs.get("calendar", "standard")), averaged)
-    except (ValueError, OverflowError, TypeError, AttributeError) as error:
-        raise InputError(
-            f"{place}: cannot read times in {units!r} ({error}). Mend the time's attributes."
-        ) from error
-    if steps.spacing > _LONGEST_MONTH:
-        raise InputError(
-            f"{place} has steps of {steps.spacing:.0f} days. "
-            "A monthly climatology needs monthly or finer data."
-        )
-    return steps
-
-
-def _decoded(numbers: Floats, units: str, calendar: str, averaged: bool) -> Steps:
-    if origin := re.match(r"months? since (\d+)-(\d+)", units):
-        # cftime refuses months of unequal length, but files that count them mean calendar months.
-        months = 12 * int(origin[1]) + int(origin[2]) - 1 + np.floor(numbers).astype(int)
-        lengths = np.full(len(months), 30.0) if calendar == "360_day" else _month_lengths(months)
-        spacing = 30.0 * _usual_gap(months, 1)
-        return Steps(months, np.zeros(len(months)), lengths, spacing, averaged)
-    dates = import_extra("cftime", "netcdf").num2date(numbers, units, calendar.lower())
-    months = np.array([12 * date.year + date.month - 1 for date in dates])
-    days = np.array([date.day - 1 + date.hour / 24 + date.minute / 1440 for date in dates])
-    elapsed = np.array([(date - dates[0]).total_seconds() / 86_400 for date in dates])
-    lengths = np.array([date.daysinmonth for date in dates], dtype=float)
-    return Steps(months, days, lengths, _usual_gap(elapsed, 30), averaged)
-
-
-def _usual_gap(times: Floats | Ints, default: float) -> float:
-    gaps = np.diff(np.unique(times))
-    return float(np.quantile(gaps, 0.5, method="lower")) if len(gaps) else default
-
-
-def _month_lengths(months: Ints) -> Floats:
-    starts = (months - 12 * 1970).astype("datetime64[M]")
-    days: Floats = ((starts + 1).astype("datetime64[D]") - starts).astype(float)
-    return days
+def _word(text: object) -> str:
+    return "" if text is None else str(text).strip().lower()
 
 
 def _lookup(table: dict[str, Any], text: str) -> Any:

@@ -1,6 +1,6 @@
 """What names the rows of a table of cells, and putting several tables together by those names."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,11 +9,34 @@ import pandas as pd
 from mdltable.errors import InputError, listing
 from mdltable.readers.climate.measurements import is_identifier
 from mdltable.table.coordinates import coordinate_names
+from mdltable.table.index import counts_rows
+
+# The columns that tell apart the rows of one station.
+_DATES = ("date", "datetime", "timestamp", "time", "year", "month", "day", "hour")
 
 
-def indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.DataFrame:
-    """The table under the index that was asked for, or that its columns suggest."""
-    stored = any(frame.index.names) or not isinstance(frame.index, pd.RangeIndex)
+def indexed(tables: Mapping[str, pd.DataFrame], keys: list[Any] | None) -> dict[str, pd.DataFrame]:
+    """The tables under the index that was asked for, or that their columns suggest.
+
+    Tables that are alike are stacked first, since it takes all the rows to tell what names them.
+    """
+    frames = list(tables.values())
+    if len(frames) < 2 or not _alike(frames):
+        return {place: _indexed(frame, keys, place) for place, frame in tables.items()}
+    place = " and ".join(tables)
+    stacked = pd.concat(frames, ignore_index=all(counts_rows(frame.index) for frame in frames))
+    if keys is None and counts_rows(stacked.index):
+        # Rows that have names in one file are not numbered because another repeats them.
+        keys = _usual_keys(stacked) or _usual_keys(frames[0])
+    return {place: _indexed(stacked, keys, place)}
+
+
+def _alike(frames: Sequence[pd.DataFrame]) -> bool:
+    return len({(frozenset(frame.columns), tuple(frame.index.names)) for frame in frames}) == 1
+
+
+def _indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.DataFrame:
+    stored = not counts_rows(frame.index)
     if keys is None:
         keys = [] if stored else _usual_keys(frame)
     elif stored:
@@ -26,32 +49,34 @@ def indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.DataF
 
 def _usual_keys(frame: pd.DataFrame) -> list[Hashable]:
     ids = [name for name in frame.columns if is_identifier(name) and frame[name].notna().all()]
+    if unique := next(([name] for name in ids if frame[name].is_unique), None):
+        return unique
     if ids:
-        return [next((name for name in ids if frame[name].is_unique), ids[0])]
+        dated = [ids[0], *(name for name in frame.columns if str(name).lower() in _DATES)]
+        return dated if frame[dated].notna().all(axis=None) else dated[:1]
     first = frame.iloc[:, 0]
     if pd.api.types.is_string_dtype(first) and first.is_unique and first.notna().all():
         return [first.name]
     places = coordinate_names(frame.columns)
-    known = places and frame[places].isin([np.nan, np.inf, -np.inf]).sum().sum() == 0
-    return places if known and not frame.duplicated(places).any() else []
+    if not places or frame[places].isin([np.nan, np.inf, -np.inf]).any(axis=None):
+        return []
+    return [] if frame.duplicated(places).any() else places
 
 
 def combined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
     """Tables with the same columns one under another, or with different ones side by side."""
     frames, place = list(tables.values()), " and ".join(tables)
     first = frames[0]
-    numbered = [isinstance(frame.index, pd.RangeIndex) for frame in frames]
-    if (
-        all(set(frame.columns) == set(first.columns) for frame in frames)
-        and len(set(numbered)) == 1
-    ):
-        frames = [pd.concat(frames, ignore_index=numbered[0])] if len(frames) > 1 else frames
+    numbered = [counts_rows(frame.index) for frame in frames]
+    if _alike(frames):
+        frames = [pd.concat(frames, ignore_index=all(numbered))] if len(frames) > 1 else frames
     elif any(numbered) or any(frame.index.names != first.index.names for frame in frames):
         raise InputError(f"{place} differ in columns and share no id. Name one with index=.")
     for frame in frames:
         if not frame.index.is_unique:
+            repeated = frame.index[frame.index.duplicated()].unique().tolist()
             raise InputError(
-                f"{place}: two rows share the name {listing(frame.index[frame.index.duplicated()])}"
+                f"{place}: two rows share the name {listing(repeated)}"
                 ". Drop one, or pass index= the columns that tell rows apart, or []."
             )
     joined = frames[0]

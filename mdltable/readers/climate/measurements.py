@@ -11,11 +11,13 @@ import pyarrow.compute as pc
 
 from mdltable.arrays import Floats
 from mdltable.errors import InputError
-from mdltable.readers.climate import numbers
+from mdltable.readers.climate import noaa, numbers
 from mdltable.table.columns import MASK
 
 # The rows in which a leading zero marks a column of codes.
 HEAD_ROWS = 100
+# Floats hold every whole number below this.
+EXACT_INTEGERS = 2**53
 
 _IDENTIFIER = re.compile(r"(.*[\W_])?id|(station|stn|site|cell|wmo|row)(\W|_)?(id|no|nr|number)?|")
 _LABEL = re.compile(r"(.*[\W_])?(name|label|class|code|type|zone|region|group|notes?|comments?)")
@@ -47,10 +49,11 @@ def typed(
 
     `usual_decimal` is the mark to assume where 1.234 alone would leave a doubt.
     """
+    text = {MASK, *dialect.text, *noaa.text_columns(columns)}
     candidates = {
         name: cells
         for name, cells in columns.items()
-        if name != MASK and name not in dialect.text and not _is_code(name, cells)
+        if name not in text and not _is_code(name, cells)
     }
     quick = {name: numbers.plain(cells) for name, cells in candidates.items()}
     decimal = dialect.decimal or _decimal(candidates, quick, place, usual_decimal)
@@ -59,8 +62,15 @@ def typed(
         values = quick.get(name) if decimal == "." else None
         if name in candidates and values is None:
             values = _measurements(name, cells, decimal, dialect.marks, place)
-        read[name] = _labels(cells) if values is None else values
+        read[name] = _labels(cells) if values is None or _is_rounded(values, cells) else values
     return read
+
+
+def _is_rounded(values: Floats, cells: pa.Array) -> bool:
+    """Whether a column is whole numbers too long for a float, which are codes."""
+    if not (np.abs(values) >= EXACT_INTEGERS).any():
+        return False
+    return bool(numbers.matches(cells.filter(~np.isnan(values)), r"^\s*-?\d+\s*$").all())
 
 
 def _is_code(name: str, cells: pa.Array) -> bool:

@@ -45,15 +45,17 @@ Field = tuple[Places, list[str], Floats]
 
 def find_places(dataset: "xr.Dataset", dimensions: Sequence[Hashable], place: str) -> Places:
     """The places of a variable that varies over `dimensions`, beside time."""
-    found: dict[str | None, xr.DataArray] = {}
-    for name in sorted(dataset.variables, key=lambda name: -dataset[name].ndim):
-        if set(dataset[name].dims) <= set(dimensions):
-            found.setdefault(cf.direction(dataset[name]), dataset[name])
+    found: dict[str, xr.DataArray] = {}
+    for name in sorted(dataset.variables, key=lambda name: -dataset.variables[name].ndim):
+        variable = dataset.variables[name]
+        if set(variable.dims) <= set(dimensions) and (axis := cf.direction(variable, name)):
+            found.setdefault(axis, dataset[name])
     if "lat" not in found or "lon" not in found:
-        if len(dimensions) != 1:
+        if len(dimensions) > 1:
             raise InputError(f"{place} has no latitude and longitude. Add them as coordinates.")
-        names = _names(dataset, dimensions[0])
-        index = pd.RangeIndex(dataset.sizes[dimensions[0]]) if names is None else names
+        names = _names(dataset, tuple(dimensions))
+        count = dataset.sizes[dimensions[0]] if dimensions else 1
+        index = pd.RangeIndex(count) if names is None else names
         return Places(
             tuple(dimensions), len(index), np.arange(len(index)), pd.DataFrame(index=index)
         )
@@ -68,7 +70,7 @@ def find_places(dataset: "xr.Dataset", dimensions: Sequence[Hashable], place: st
     lon = lon.broadcast_like(lat)
     lat = lat.broadcast_like(lon).transpose(*lon.dims)
     points = pd.DataFrame({"lat": _degrees(lat), "lon": _longitudes(lon)})
-    if lat.ndim == 1 and (names := _names(dataset, lat.dims[0])) is not None:
+    if lat.ndim <= 1 and (names := _names(dataset, lat.dims)) is not None:
         points = points.set_index(names)
     elif not points.duplicated().any():
         points = points.set_index(["lat", "lon"])
@@ -107,18 +109,21 @@ def tabulate(fields: Sequence[Field], resolution: float | None) -> pd.DataFrame:
     return pd.concat([points, pd.DataFrame(values[kept], points.index, names)], axis=1)
 
 
-def _names(dataset: "xr.Dataset", dimension: Hashable) -> pd.Index | None:
-    """The stations' ids, if the file has any that tell them apart."""
-    roles = [name for name in dataset.variables if "cf_role" in dataset[name].attrs]
-    for name in [*roles, dimension]:
-        if name in dataset.variables and dataset[name].dims == (dimension,):
-            ids = dataset[name].to_numpy()
-            if ids.dtype.kind == "S":
-                ids = np.char.decode(ids, errors="backslashreplace")
-            index: pd.Index = pd.Index(ids, name=str(name))
-            if index.is_unique:
+def _names(dataset: "xr.Dataset", dimensions: tuple[Hashable, ...]) -> pd.Index | None:
+    """The stations' ids, if the file has any that tell them apart. Padding is no part of one."""
+    variables = dataset.variables
+    for name in [*(name for name in variables if "cf_role" in variables[name].attrs), *dimensions]:
+        if name in variables and variables[name].dims == dimensions:
+            ids = [_unpadded(each) for each in variables[name].to_numpy().ravel().tolist()]
+            index: pd.Index = pd.Index(ids, name=str(name), tupleize_cols=False)
+            if index.is_unique and not isinstance(ids[0], tuple):
                 return index
     return None
+
+
+def _unpadded(name: object) -> object:
+    text = name.decode(errors="backslashreplace") if isinstance(name, bytes) else name
+    return text.partition("\0")[0].strip() if isinstance(text, str) else text
 
 
 def _degrees(coordinate: "xr.DataArray") -> Floats:

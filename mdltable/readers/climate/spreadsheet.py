@@ -12,8 +12,14 @@ import pyarrow as pa
 
 from mdltable import limits
 from mdltable.errors import InputError
-from mdltable.readers.climate import numbers
-from mdltable.readers.climate.measurements import HEAD_ROWS, Dialect, is_identifier, typed
+from mdltable.readers.climate import noaa, numbers
+from mdltable.readers.climate.measurements import (
+    EXACT_INTEGERS,
+    HEAD_ROWS,
+    Dialect,
+    is_identifier,
+    typed,
+)
 from mdltable.readers.file import File, log
 from mdltable.readers.grid import Grid, read_grid
 from mdltable.table.columns import check_unique
@@ -124,6 +130,7 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
     head = io.BytesIO(file.data)
     rows = b"".join(head.readline() for _ in range(HEAD_ROWS + 1))
     text = {name for name in names if is_identifier(name) or name in dialect.text}
+    text.update(map(str, noaa.text_columns(names)))
     text |= {names[place] for place in _padded_columns(rows, separators[0]) if place < len(names)}
     table = csv.read_csv(
         pa.BufferReader(file.data),
@@ -153,7 +160,7 @@ def _padded_columns(rows: bytes, separator: str) -> set[int]:
 
 
 def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
-    """The frame, unless the table has dates, blank rows, or numbers with decimal commas."""
+    """The frame, unless the table has dates, blank rows, long codes or decimal commas."""
     columns: dict[str, Any] = dict(zip(table.column_names, table.columns, strict=True))
     strings = {name: cells for name, cells in columns.items() if cells.type == pa.string()}
     measured = [name for name in columns if name not in strings]
@@ -168,6 +175,8 @@ def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
     values = np.empty((len(measured), table.num_rows))
     for row, name in zip(values, measured, strict=True):
         row[:] = columns[name].to_numpy()
+    if (np.abs(values[:, :HEAD_ROWS]) >= EXACT_INTEGERS / 1000).any():
+        return None
     if np.isnan(values[0]).any() and np.isnan(values).all(axis=0).any():
         return None
     frame = pd.DataFrame(values.T, columns=measured, copy=False)

@@ -21,7 +21,7 @@ CONDA = ROOT / ".env-r"
 R_PACKAGES = ["ape", "arrow", "knitr", "lintr", "phangorn", "reticulate", "rmarkdown", "testthat"]
 CONDA_PACKAGES = ["pip", "graphviz", "rpy2", "r-base", *(f"r-{name}" for name in R_PACKAGES)]
 NEWEST_PYTHON_FOR_OLD_PANDAS = (3, 13)
-CHECKERS = ("mypy", "ruff", "stubs", "types-")
+CHECKERS = ("mypy", "ruff", "stubs", "types-", "import-linter")
 
 
 def create_venv() -> None:
@@ -56,8 +56,12 @@ def create_conda() -> None:
 
 def fill_conda() -> None:
     """Install the project in `.env-r`. Run with the Python of `.venv`, whose numba it copies."""
-    wanted = [name for name in requirements("test") if not any(map(name.__contains__, CHECKERS))]
-    install_project(CONDA, [*wanted, "pandas==2.2.*", f"numba=={version('numba')}"])
+    install_project(CONDA, [*needed_by_tests(), "pandas==2.2.*", f"numba=={version('numba')}"])
+
+
+def needed_by_tests() -> list[str]:
+    """What it takes to run the tests, without the linters."""
+    return [name for name in requirements("test") if not any(map(name.__contains__, CHECKERS))]
 
 
 def requirements(extra: str) -> list[str]:

@@ -97,7 +97,14 @@ def write_grid(fit: "Clustering", path: PathLike, cells: pd.DataFrame | None = N
 
 
 def _names(dimension: str, names: pd.Index, meaning: str) -> tuple[Any, ...]:
-    """Names as characters, since CF allows a coordinate variable only ordered numbers."""
+    """A coordinate of names. CF allows only ordered numbers in one, so others are characters."""
+    ordered = names.is_unique and (names.is_monotonic_increasing or names.is_monotonic_decreasing)
+    if (
+        names.dtype.kind in "iu"
+        and ordered
+        and (abs(names.to_numpy(float, na_value=np.inf)) < 2**31).all()
+    ):
+        return dimension, names.to_numpy(np.int32), {"long_name": meaning}
     text = np.array([str(name) for name in names.tolist()], dtype=object)
     return dimension, text, {"long_name": meaning}, {"dtype": "S1"}
 

@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 import mdltable as mdl
-from mdltable.exports.grid import write_grid
+from mdltable.exports.grid import to_dataset, write_grid
 
 
 @pytest.fixture
@@ -45,3 +45,11 @@ def test_without_coordinates_nothing_is_written(tmp_path, cells):
     with pytest.raises(mdl.InputError, match="latitude and longitude"):
         written(tmp_path, cells.drop(columns="lat"))
     assert not list(tmp_path.iterdir())
+
+
+def test_ordered_ids_stay_numbers_and_the_dataset_is_what_is_written(tmp_path, cells):
+    cells[["lat", "lon"]] += np.random.default_rng(0).random((len(cells), 2))
+    cells.index += 1001
+    fit, points = written(tmp_path, cells)
+    assert points["cell"].values.tolist() == cells.index.tolist()
+    xr.testing.assert_identical(to_dataset(fit), points)

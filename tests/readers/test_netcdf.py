@@ -290,6 +290,7 @@ def test_a_variable_for_each_place(read):
         "RAIN_1": {"lat": 1, "p07": 10},
         "RAIN_2": {"lat": 2, "p07": 20},
     }
+    assert read(dataset, variables="RAIN_2")["p07"].to_dict() == {"RAIN_2": 20}
 
 
 @pytest.mark.parametrize("calendar", ["standard", "360_day"])

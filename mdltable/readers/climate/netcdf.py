@@ -140,9 +140,6 @@ def _group(
     """The variables to read, under the prefix of their columns."""
     for place, dataset in datasets.items():
         limits.check_limit(place, max(dataset.sizes.values(), default=0), _LONGEST_AXIS, "steps")
-    datasets = {
-        place: each if wanted else series_as_stations(each) for place, each in datasets.items()
-    }
     held = {str(name) for dataset in datasets.values() for name in dataset.data_vars}
     if unknown := {*(wanted or ()), *units} - held:
         raise InputError(
@@ -150,7 +147,10 @@ def _group(
         )
     groups: Groups = {}
     for place, dataset in datasets.items():
-        names = _usual(dataset, place) if wanted is None else [n for n in wanted if n in dataset]
+        if (stations := series_as_stations(dataset, wanted)) is not None:
+            dataset = stations
+        every = wanted is None or stations is not None
+        names = _usual(dataset, place) if every else [n for n in wanted or () if n in dataset]
         if not names:
             raise InputError(f"{place} has none of {listing(wanted or ())}. Add one to variables=.")
         kinds = [cf.quantity(dataset[name]) for name in names]

@@ -75,19 +75,20 @@ def find_source(dataset: "xr.Dataset", name: Hashable, place: str, units: str | 
     return Source(place, variable, places, steps, cf.measure(variable, steps, place), stations)
 
 
-def series_as_stations(dataset: "xr.Dataset") -> "xr.Dataset":
+def series_as_stations(dataset: "xr.Dataset", wanted: Sequence[str] | None) -> "xr.Dataset | None":
     """A file in which each place has a variable, with attributes `lat` and `lon`, as stations.
 
-    The variables must be alike in their units, and in the first word of their names.
+    None unless those `wanted` are alike in their units, and in the first word of their names.
     """
-    series = list(dataset.data_vars.values())
+    names = [name for name in dataset.data_vars if wanted is None or name in wanted]
+    series = [dataset[name] for name in names]
     placed = (isinstance(each.attrs.get(at), Real) for each in series for at in ("lat", "lon"))
     kinds = {
         (re.split(r"[\W_\d]", str(s.name))[0], s.dims, str(s.attrs.get("units"))) for s in series
     }
     if len(kinds) != 1 or series[0].ndim != 1 or not all(placed):
-        return dataset
-    joined = dataset.to_dataarray("station", kinds.pop()[0]).assign_attrs(series[0].attrs)
+        return None
+    joined = dataset[names].to_dataarray("station", kinds.pop()[0]).assign_attrs(series[0].attrs)
     places = {at: ("station", [each.attrs[at] for each in series]) for at in ("lat", "lon")}
     return joined.assign_coords(places).to_dataset()
 

@@ -1,22 +1,29 @@
 """Characters, distances and trees in NEXUS (Maddison, Swofford and Maddison)."""
 
+import json
+import logging
+import re
 import string
+import unicodedata
 from collections.abc import Iterable, Sequence
-from itertools import pairwise
+from itertools import chain, count, pairwise
 
 import numpy as np
 
-from mdltable.arrays import Floats
-from mdltable.errors import InputError
+from mdltable.arrays import Floats, Ints
+from mdltable.errors import listing
 from mdltable.exports.newick import quoted, to_newick
 from mdltable.exports.phylo import witnesses_of
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
 from mdltable.table.edges import CONTAMINATION
+from mdltable.table.marks import NEXUS_KEY
 
-# Many programs fold case, so the small letters are used only if they must be.
-CASELESS_SYMBOLS = string.digits + string.ascii_uppercase
-SYMBOLS = CASELESS_SYMBOLS + string.ascii_lowercase
+log = logging.getLogger("mdltable")
+
+# MrBayes 3.2 takes no other states, no word of 100,000 symbols, and no name of 100.
+SYMBOLS, _LONGEST_WORD, _LONGEST_NAME = string.digits, 10_000, 90
+_JSON = json.JSONEncoder(ensure_ascii=False)
 
 
 def tree_nexus(stemma: Stemma) -> str:
@@ -33,29 +40,84 @@ def tree_nexus(stemma: Stemma) -> str:
 
 
 def character_nexus(collation: Collation) -> str:
-    """A DATA block: each reading, an omission too, is a state, and a lacuna is `?`."""
-    sizes = np.diff(collation.starts)
-    if sizes.max() > len(SYMBOLS):
-        raise InputError(
-            f"Locus {collation.loci[int(sizes.argmax())]!r} has {sizes.max()} readings, and NEXUS "
-            f"has symbols for {len(SYMBOLS)}. Fold spellings, drop the locus, or write a .csv file."
-        )
-    symbols = SYMBOLS[: max(sizes.max(), 2)]
-    case = "RESPECTCASE " if len(symbols) > len(CASELESS_SYMBOLS) else ""
-    cells = np.frombuffer(f"{symbols}?".encode(), np.uint8)[collation.codes]
-    readings = [_word(reading) for reading in collation.readings]
-    labels = (
-        f"{place + 1} {_word(str(collation.loci[place]))}"
-        + (f" / {' '.join(readings[start:end])}" if end > start else "")
-        for place, (start, end) in enumerate(pairwise(collation.starts))
-    )
-    return "#NEXUS\n" + _block(
+    """A DATA block: each reading, an omission too, is a state, and a lacuna is `?`.
+
+    MrBayes refuses state labels and quoted names, so a comment holds the readings and the sigla.
+    """
+    characters, codes = _characters(collation)
+    attested = (collation.codes >= 0).any(axis=1)
+    if not attested.all():
+        lost = listing(collation.witnesses[~attested], 20)
+        log.warning("Left out of the NEXUS matrix, with no reading at all: %s", lost)
+    taxa = np.where(attested, _plain_names(collation.witnesses), "?")
+    cells = np.frombuffer(f"{SYMBOLS}?".encode(), np.uint8)[codes[attested]]
+    cuts = range(_LONGEST_WORD, cells.shape[1], _LONGEST_WORD)
+    rows = (b" ".join(part.tobytes() for part in np.split(row, cuts)).decode() for row in cells)
+    data = _block(
         "DATA",
-        f"DIMENSIONS NTAX={len(cells)} NCHAR={len(sizes)}",
-        f'FORMAT DATATYPE=STANDARD {case}MISSING=? SYMBOLS="{symbols}"',
-        _command("CHARSTATELABELS", labels, ","),
-        _matrix(collation.witnesses, (row.tobytes().decode() for row in cells)),
+        f"DIMENSIONS NTAX={len(cells)} NCHAR={len(characters)}",
+        f'FORMAT DATATYPE=STANDARD MISSING=? SYMBOLS="{SYMBOLS[: max(codes.max() + 1, 2)]}"',
+        _command("MATRIX", map(" ".join, zip(taxa[attested], rows, strict=True))),
     )
+    key = [
+        "Each taxon's siglum; then each character's locus, and the readings of states 0, 1, 2 ...",
+        *(f"taxon {t}: {_listed([s])}" for t, s in zip(taxa, collation.witnesses, strict=True)),
+        *(f"character {number}: {_listed(each)}" for number, each in enumerate(characters, 1)),
+    ]
+    # MrBayes misses a closing bracket on a line that is not ASCII.
+    return "\n".join([f"#NEXUS\n{data}", NEXUS_KEY, *key, "]\n"])
+
+
+def _characters(collation: Collation) -> tuple[list[list[str | None]], Ints]:
+    """Each character's locus and readings, and the witnesses' states.
+
+    A locus with too many readings gives its last state to "any other" (None). A further character
+    at the end tells those apart, so that any two witnesses still differ once or not at all.
+    """
+    spans = zip(collation.loci, pairwise(collation.starts), strict=True)
+    characters = [[str(locus), *collation.readings[start:end]] for locus, (start, end) in spans]
+    columns, other = list(collation.codes.T), len(SYMBOLS) - 1
+    for place, (locus, *readings) in enumerate(characters):
+        if len(readings) > len(SYMBOLS):
+            states = columns[place]
+            counts = np.bincount(states[states >= 0], minlength=len(readings))
+            order = np.argsort(-counts, kind="stable")
+            ranks = np.append(np.argsort(order), -1)[states]
+            ranked = [readings[state] for state in order]
+            characters[place], columns[place] = (
+                [locus, *ranked[:other], None],
+                ranks.clip(-1, other),
+            )
+            characters.append([locus, *ranked[other:]])
+            columns.append((ranks - other).clip(-1))
+    return characters, np.array(columns, np.int8).T
+
+
+def _listed(texts: Sequence[str | None]) -> str:
+    """JSON's strings, in which no bracket opens or closes a comment."""
+    return _JSON.encode(texts)[1:-1].replace("[", r"\u005b").replace("]", r"\u005d")
+
+
+def _plain_names(sigla: Iterable[str]) -> list[str]:
+    """Names of ASCII letters, digits, points and underscores, distinct whatever their case."""
+
+    def spelt(letter: str) -> str:
+        if letter.isascii() or not letter.isalpha():
+            return "" if unicodedata.combining(letter) else letter
+        return unicodedata.name(letter, "x").split()[-1].lower()
+
+    wanted = {}
+    for siglum in sigla:
+        letters = "".join(map(spelt, unicodedata.normalize("NFKD", siglum)))
+        wanted[siglum] = re.sub(r"[^A-Za-z0-9._]+", "_", letters).strip("_.")[:_LONGEST_NAME] or "W"
+    names: dict[str, str] = {}
+    taken: set[str] = set()
+    # A siglum that is plain already keeps its name.
+    for siglum in sorted(wanted, key=lambda siglum: wanted[siglum] != siglum):
+        tries = chain([wanted[siglum]], (f"{wanted[siglum]}_{number}" for number in count(2)))
+        names[siglum] = next(name for name in tries if name.lower() not in taken)
+        taken.add(names[siglum].lower())
+    return [names[siglum] for siglum in wanted]
 
 
 def distance_nexus(names: Sequence[str], distances: Floats) -> str:

@@ -61,7 +61,7 @@ def write_variants(frame: pd.DataFrame, path: PathLike, *, columns: Patterns | N
     frame
         A collation: a row for each witness, a column for each locus.
     path
-        Its suffix chooses NEXUS characters (.nex), which allow 62 readings at a locus, or a table
+        Its suffix chooses NEXUS characters (.nex), on which MrBayes and IQ-TREE run, or a table
         (.csv, .tsv), in which a lacuna is `#LACUNA#` and an omission `om.`.
     columns
         Names or glob patterns of the loci to write; by default, all.

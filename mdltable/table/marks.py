@@ -6,3 +6,6 @@ LACUNA_MARKS = (
     *("[...]", "[…]", "[?]", "#N/A"),
 )
 OMISSION_MARKS = ("om.", "[om]", "[om.]", "(om.)", "<om>", "omit.", "[omitted]", "#OMISSION#")
+
+# Opens the comment in which our NEXUS keeps what its symbols and names stand for.
+NEXUS_KEY = "[mdltable key"

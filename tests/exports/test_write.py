@@ -91,9 +91,25 @@ def test_dendropy_reads_characters(tmp_path):
     frame = collation_of(SIGLA)
     write_variants(frame, tmp_path / "variants.nex")
     matrix = dendropy.StandardCharacterMatrix.get(path=tmp_path / "variants.nex", schema="nexus")
-    assert [taxon.label for taxon in matrix] == SIGLA
+    assert len({taxon.label.lower() for taxon in matrix}) == len(SIGLA)
     symbols = pd.DataFrame([[*row.symbols_as_string()] for row in matrix.values()], index=SIGLA)
     assert symbols.mask(symbols == "?").mdl.distances().equals(frame.mdl.distances())
+
+
+def test_nexus_keeps_to_what_mrbayes_takes_and_loses_nothing(tmp_path):
+    sigla = ["α", "alpha", "Alpha", "E (a.c.)", "lost", *(f"m{number}" for number in range(70))]
+    frame = pd.DataFrame(
+        {"crux": [f"[{n % 40}]" for n in range(75)], "2": "é"}, sigla, dtype=object
+    )
+    write_variants(frame := frame.mdl.mark_lacuna("lost"), path := tmp_path / "variants.nex")
+    matrix = dendropy.StandardCharacterMatrix.get(path=path, schema="nexus")
+    assert [taxon.label for taxon in matrix][:5] == ["alpha 3", "alpha", "Alpha 2", "E a.c", "m0"]
+    rows = np.array([[*row.symbols_as_string()] for row in matrix.values()])
+    assert set(rows.flat) == set("0123456789?")
+    differences = ((rows[:, None] != rows) & (rows[:, None] != "?") & (rows != "?")).sum(axis=2)
+    crux = frame["crux"].dropna().to_numpy()
+    assert np.array_equal(differences, crux[:, None] != crux)
+    pd.testing.assert_frame_equal(mdl.read_variants(path), frame.rename_axis("witness"))
 
 
 def test_commonnexus_reads_distances(tmp_path):
@@ -165,8 +181,6 @@ def test_no_cell_runs_as_a_formula(written, tmp_path):
 def test_a_refusal_leaves_the_old_file(tmp_path):
     path = tmp_path / "old.nex"
     path.write_text("old")
-    with pytest.raises(mdl.InputError, match="'crux' has 63 readings"):
-        write_variants(pd.DataFrame({"crux": range(63)}), path)
     with pytest.raises(mdl.InputError, match="same witnesses"):
         write_distances(collation_of(SIGLA), path)
     with pytest.raises(mdl.InputError, match=r"End it in one of \.nwk"):

@@ -38,7 +38,7 @@ def test_collatex_xml(readings):
     )
 
 
-DNA = {"one": [*"ACGT", None, ""], "two": [*"ACG", None, None, "A"]}
+DNA = {"one": [*"ACGT", None, None], "two": [*"ACG", None, None, "A"]}
 
 
 def nexus(form, matrix, more="", size="NTAX=2 NCHAR=6"):
@@ -62,11 +62,46 @@ def nexus(form, matrix, more="", size="NTAX=2 NCHAR=6"):
         nexus(
             "datatype=dna gap=- transpose", "1 AA 2 CC 3 GG 4 T? 5 NR 6 -A", "taxlabels one two;"
         ),
+        nexus("datatype=nucleotide matchchar=x", "one ACGUN-\ntwo xXx?RA"),
+        nexus("datatype=mixed(dna:1-4,DNA:5-6) interleave=no", "one ACGTN-\ntwo ACG?RA"),
     ],
-    ids=range(9),
+    ids=range(11),
 )
 def test_dna(readings, content):
     assert readings(content) == DNA
+
+
+def test_a_gap_in_dna_is_an_omission_only_on_request(readings):
+    assert readings(">a\nAC-\n>b\nACG\n", empty="omission")["a"] == ["A", "C", ""]
+
+
+def test_lettered_readings_are_no_bases(readings):
+    assert readings("3 4\nx AAAA\ny AAAB\nz AACD\n")["y"] == [*"AAAB"]
+
+
+LABELS = "charstatelabels 1 / in an on, 2 / 'the end' '_';"
+
+
+@pytest.mark.parametrize(
+    ("form", "matrix", "more"),
+    [
+        ('symbols="0~2"', "P 20 Q ?1", LABELS),
+        ("datatype=restriction", "P 20 Q ?1", "statelabels 1 in an on, 2 'the end' '_';"),
+        ('symbols="a ~ c" equate="x=? y={ab} z=c"', "P za Q xB", LABELS),
+        ('symbols="+-*" equate="y=(+ -)"', "P *+ Q y-", LABELS),
+        ("statesformat=count", "P (2:3) (0:1 1:0) Q (0:1 1:2) (1:10)", LABELS),
+        ("tokens", "P on 'the end' Q ? '_'", ""),
+        ("", "2 ?1 1 20", f"taxlabels P Q; {LABELS}"),
+        ("interleave", "q ?\np 2\n\nP 0\n2 1", f"taxlabels P Q; {LABELS}"),
+    ],
+)
+def test_the_forms_of_a_standard_matrix(readings, form, matrix, more):
+    found = readings(nexus(form, matrix, more, "ntax=2 nchar=2"))
+    assert found == {"P": ["on", "the end"], "Q": [None, "_"]}
+
+
+def test_eliminated_characters_are_no_loci(readings):
+    assert readings(nexus("", "x 012345 y 000000", "eliminate 2 4-.;"))["x"] == ["0", "2"]
 
 
 def test_strict_phylip_names(readings):

@@ -5,12 +5,13 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import compress
 
 import numpy as np
 import pandas as pd
 
 from mdltable import limits
-from mdltable.arrays import Ints, Objects
+from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError
 from mdltable.table.columns import MASK, check_unique
 from mdltable.table.mask import with_mask
@@ -95,6 +96,10 @@ class Alignment:
         """The alignment of these witnesses."""
         witnesses = [self.witnesses[row] for row in rows]
         return replace(self, witnesses=witnesses, codes=self.codes[list(rows)])
+
+    def take_loci(self, kept: Bools) -> "Alignment":
+        """The alignment at the loci that are marked."""
+        return replace(self, loci=list(compress(self.loci, kept)), codes=self.codes[:, kept])
 
     def to_frame(self) -> pd.DataFrame:
         """The table of readings, with nulls and a mask for the lacunae."""

@@ -106,7 +106,7 @@ def _without_remarks(alignment: Alignment) -> Alignment:
     if not all(re.search(r"\d", name) for name in names[~remarks]):
         return alignment
     log.info("%s: not loci, but remarks: %s", alignment.place, listing(names[remarks]))
-    return replace(alignment, loci=names[~remarks].tolist(), codes=alignment.codes[:, ~remarks])
+    return alignment.take_loci(~remarks)
 
 
 def _repeats(codes: Ints) -> Bools:

@@ -1,22 +1,36 @@
-"""NEXUS character matrices.
+"""NEXUS character matrices, read as rows of symbols and not cell by cell."""
 
-commonnexus reads the commands. The matrix is cut out and read here as rows of symbols, because an
-object for each cell takes a hundred times as long.
-"""
-
+import json
 import re
-import warnings
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from itertools import groupby
-from typing import Any
 
 import numpy as np
 
 from mdltable import limits
 from mdltable.arrays import Ints
 from mdltable.errors import InputError
-from mdltable.readers.collations.alignment import OMITTED, Alignment, Vocabulary, numbered, tidy
+from mdltable.readers.collations.alignment import (
+    FIRST_WORD,
+    MISSING,
+    OMITTED,
+    Alignment,
+    Vocabulary,
+    numbered,
+)
+from mdltable.readers.collations.nexus_commands import (
+    COMMENT,
+    QUOTED,
+    Format,
+    commands_of,
+    labels_of,
+    one_state,
+    stretches,
+    word,
+    words,
+)
 from mdltable.readers.collations.sequences import (
     SEVERAL,
     encode_symbols,
@@ -25,13 +39,13 @@ from mdltable.readers.collations.sequences import (
     symbol_matrix,
 )
 from mdltable.readers.file import File
-from mdltable.readers.tokens import unquoted
+from mdltable.readers.tokens import Taxa
+from mdltable.table.marks import NEXUS_KEY
 
-_QUOTED = r"'(?:[^']|'')*+'"
-_COMMENT = r"\[(?:[^\[\]]|\[[^\[\]]*+\])*+\]"
-_COMMAND = re.compile(rf"(?:\s|{_COMMENT})*+(\w*)((?:[^;'\[]++|{_QUOTED}|{_COMMENT})*+);")
-_PIECE = re.compile(rf"{_QUOTED}|{_COMMENT}|[({{][^)}}]*+[)}}]|\n|[^\s'\[({{]+")
-_KINDS = {"DNA": "dna", "RNA": "dna", "NUCLEOTIDE": "dna", "PROTEIN": "protein"}
+_PIECE = re.compile(rf"{QUOTED}|{COMMENT}|[({{][^)}}]*+[)}}]|\n|[^\s'\[({{]+")
+_CHARACTER = re.compile(r"(?m)^character \d+: (.*)")
+# Where the code points start that stand in a row for whole words.
+_PRIVATE = 0xE000
 
 
 def is_nexus(file: File) -> bool:
@@ -41,122 +55,79 @@ def is_nexus(file: File) -> bool:
 
 def read_nexus(file: File) -> Alignment:
     """The file's DATA or CHARACTERS block, with state labels as readings."""
-    from commonnexus import Config, Nexus
+    commands = commands_of(file)
+    form, taxa = Format.read(file, commands), [*map(word, words(commands.get("TAXLABELS", "")))]
+    limits.check_collation(file, form.n_taxa or len(taxa) or 1, form.n_loci)
+    loci, states = labels_of(commands, form.n_loci)
+    tokens: dict[str, str] = {}
 
-    commands, matrix = _cut_out_matrix(file)
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")
-            block = Nexus(commands, config=Config(ignore_unsupported=False)).characters
-            form, n_loci = block.matrix_format, block.DIMENSIONS.nchar
-            n_taxa, taxa = block.get_taxlabels()
-            n_taxa = block.DIMENSIONS.ntax or n_taxa
-            limits.check_collation(file, n_taxa or 1, n_loci)
-            loci, states = _labels(block, n_loci)
-    except InputError:
-        raise
-    except (
-        AssertionError,
-        AttributeError,
-        LookupError,
-        NotImplementedError,
-        TypeError,
-        ValueError,
-        StopIteration,
-    ) as error:
-        raise InputError(
-            f"{file} has NEXUS commands that cannot be read ({error}). It needs DIMENSIONS, and "
-            "a matrix of discrete characters with one symbol to a cell."
-        ) from error
-    names, symbols = _read_matrix(file, matrix, form, list(taxa.values()), n_taxa, n_loci)
-    kind = _KINDS.get(getattr(form.datatype, "name", str(form.datatype)).upper(), "standard")
-    fold = not form.respectcase or kind != "standard"
+    def symbol(piece: str) -> str:
+        return piece if len(piece) == 1 else tokens.setdefault(piece, chr(_PRIVATE + len(tokens)))
+
+    names, rows = _read_matrix(
+        file, commands, form, taxa, symbol if "TOKENS" in form.flags else str
+    )
+    if "TRANSPOSE" in form.flags:
+        loci = names if all(names) and loci == numbered(len(loci)) else loci
+        names, rows = [], ["".join(column) for column in zip(*rows, strict=True)]
+    names = names if any(names) else taxa[: len(rows)] or numbered(len(rows), "W")
+    if len(names) != len(rows):
+        raise InputError(f"{file} names {len(names)} taxa for {len(rows)} rows. Name them all.")
+    fold = "RESPECTCASE" not in form.flags or any(kind != "standard" for _, kind in form.parts)
     cased = str.upper if fold else str
-    meanings = {
-        **{
-            cased(key): cased(to) if isinstance(to, str) else None
-            for key, to in form.equate.items()
-        },
-        **special_symbols(kind),
-        cased(form.gap or "-"): "",
-        cased(form.missing): None,
-    }
-    vocabulary = Vocabulary()
-    codes = encode_symbols(file, symbols, meanings, kind, fold, vocabulary)
+    symbols = symbol_matrix(file, names, rows, form.match + form.match.swapcase() * fold)
+    vocabulary, codes = Vocabulary(), np.zeros(symbols.shape, np.int32)
+    molecular = all(kind != "standard" for _, kind in form.parts)
+    for part, kind in form.parts:
+        gap = "" if molecular or kind == "standard" else None
+        meanings = {**special_symbols(kind), cased(form.gap): gap, cased(form.missing): None}
+        for key, to in form.equate.items():
+            meanings[cased(key)] = to and meanings.get(cased(to), cased(to))
+        meanings |= {point: word(token) for token, point in tokens.items()}
+        codes[:, part] = encode_symbols(file, symbols[:, part], meanings, kind, fold, vocabulary)
     _name_states(codes, vocabulary.codes(map(cased, form.symbols)), states, vocabulary)
-    return Alignment(file.name, names, loci, codes, vocabulary.words(), literal=True, finished=True)
-
-
-def _cut_out_matrix(file: File) -> tuple[str, str]:
-    """The commands of the blocks of taxa and characters, and the body of the matrix."""
-    text, kept, matrices, block = file.text, ["#NEXUS\n"], [], ""
-    at = text.index("#") + len("#NEXUS")
-    while command := _COMMAND.match(text, at):
-        at, name = command.end(), command[1].upper()
-        block = re.sub(_COMMENT, "", command[2]).strip().upper() if name == "BEGIN" else block
-        if name == "MATRIX" and block in ("DATA", "CHARACTERS"):
-            matrices.append(command[2])
-        elif block in ("TAXA", "DATA", "CHARACTERS"):
-            kept.append(command[0])
-    if len(matrices) != 1:
-        raise InputError(
-            f"{file} has {len(matrices)} whole character matrices. Give it one DATA or CHARACTERS "
-            "block, whose MATRIX ends in a semicolon."
-        )
-    return "".join(kept), matrices[0]
-
-
-def _labels(block: Any, n_loci: int) -> tuple[list[str], dict[int, list[str]]]:
-    """The names of the characters, and for each place the names of its states."""
-    loci, states = numbered(n_loci), {}
-    for command in filter(None, [block.CHARLABELS, block.STATELABELS, block.CHARSTATELABELS]):
-        for character in command.characters:
-            place = int(character.number) - 1
-            if character.name and character.name != "_":
-                loci[place] = tidy(_word(character.name))
-            if character.states and place < n_loci:
-                states[place] = [tidy(_word(state)) for state in character.states]
-    return loci, states
-
-
-def _word(token: Any) -> str:
-    return str(getattr(token, "text", token))
+    alignment = Alignment(
+        file.name, names, loci, codes, vocabulary.words(), True, True, molecular=molecular
+    )
+    if key := re.search(rf"(?m)^{re.escape(NEXUS_KEY)}\n([^\]]*)\]", file.text):
+        return _unlocked(alignment, key[1], vocabulary)
+    kept = np.ones(len(loci), bool)
+    for part in stretches(commands.get("ELIMINATE", "")):
+        kept[part] = False
+    return alignment if kept.all() else alignment.take_loci(kept)
 
 
 def _pieces(matrix: str) -> Iterator[str]:
     for piece in _PIECE.findall(matrix):
         if piece[0] in "({":
-            states = piece[1:-1].strip()
-            yield states if len(states) == 1 else SEVERAL
+            yield one_state(piece) or SEVERAL
         elif piece[0] != "[":
             yield piece
 
 
-def _name(word: str) -> str:
-    return tidy(unquoted(word) if word.startswith("'") else word)
-
-
-def _rows(matrix: str, form: Any, n_rows: int | None, length: int) -> list[tuple[str, str]]:
-    """Each row's name, if rows have names, and its symbols."""
-    labelled, pieces = form.labels is not False, _pieces(matrix)
-    if not form.interleave:
-        words = (piece for piece in pieces if piece != "\n")
-        if labelled:
-            return [(_name(word), gather("", words, length)) for word in words]
-        return [("", gather(word, words, length)) for word in words]
-    parts: dict[tuple[str, int], list[str]] = {}
-    lines = (list(line) for ends, line in groupby(pieces, "\n".__eq__) if not ends)
-    for number, line in enumerate(lines):
-        key = (_name(line[0]), 0) if labelled else ("", number % (n_rows or 1))
-        parts.setdefault(key, []).extend(line[labelled:])
-    return [(name, "".join(row)) for (name, _), row in parts.items()]
-
-
 def _read_matrix(
-    file: File, matrix: str, form: Any, taxa: Sequence[str], n_taxa: int | None, n_loci: int
-) -> tuple[list[str], Ints]:
-    n_rows, length = (n_loci, n_taxa or 0) if form.transpose else (n_taxa, n_loci)
-    rows = _rows(matrix, form, n_rows, length)
+    file: File,
+    commands: dict[str, str],
+    form: Format,
+    taxa: Sequence[str],
+    symbols: Callable[[str], str],
+) -> tuple[list[str], list[str]]:
+    """Each row's name, which is empty if rows have none, and its symbols."""
+    turned, labelled = "TRANSPOSE" in form.flags, "NOLABELS" not in form.flags
+    n_taxa = form.n_taxa or len(taxa)
+    n_rows, length = (form.n_loci, n_taxa) if turned else (n_taxa, form.n_loci)
+    known, pieces = Taxa.declared(() if turned else taxa), _pieces(commands["MATRIX"])
+    if "INTERLEAVE" in form.flags:
+        parts: dict[tuple[str, int], list[str]] = {}
+        lines = (list(line) for ends, line in groupby(pieces, "\n".__eq__) if not ends)
+        for number, line in enumerate(lines):
+            key = (known.name(word(line[0])), 0) if labelled else ("", number % (n_rows or 1))
+            parts.setdefault(key, []).extend(map(symbols, line[labelled:]))
+        rows = [(name, "".join(row)) for (name, _), row in parts.items()]
+    else:
+        rest = (piece for piece in pieces if piece != "\n")
+        starts = ((known.name(word(p)), "") if labelled else ("", symbols(p)) for p in rest)
+        rows = [(name, gather(start, map(symbols, rest), length)) for name, start in starts]
     for number, (name, row) in enumerate(rows, start=1):
         if len(row) != length:
             raise InputError(
@@ -168,28 +139,55 @@ def _read_matrix(
             f"{file}: the matrix has {len(rows):,} rows, and DIMENSIONS promises {n_rows:,}. "
             "Correct one or the other."
         )
-    names, symbols = [name for name, _ in rows], [row for _, row in rows]
-    if form.transpose:
-        symbols = ["".join(column) for column in zip(*symbols, strict=True)]
-    if (
-        form.transpose
-        or form.labels is False
-        or (taxa and names == numbered(len(taxa)) and not set(names) & set(taxa))
-    ):
-        names = [tidy(taxon) for taxon in taxa] or numbered(len(symbols), "W")
-    match = None if form.matchchar in form.symbols else form.matchchar
-    return names, symbol_matrix(file, names, symbols, match)
+    return [name for name, _ in rows], [row for _, row in rows]
 
 
 def _name_states(
     codes: Ints, symbols: Ints, states: dict[int, list[str]], vocabulary: Vocabulary
 ) -> None:
     """Replace symbols by their labels. Two states with one label stay two readings."""
-    words = vocabulary.words()
+    texts = vocabulary.words()
     for place, labels in states.items():
-        table, counts = np.arange(len(words), dtype=np.int32), Counter(labels)
+        table, counts = np.arange(len(texts), dtype=np.int32), Counter(map(word, labels))
         for symbol, label in zip(symbols.tolist(), labels, strict=False):
             if label != "_":
-                reading = label if counts[label] == 1 else f"{label} ({words[symbol]})"
+                name = word(label)
+                reading = name if counts[name] == 1 else f"{name} ({texts[symbol]})"
                 table[symbol] = vocabulary.code(reading) if reading else OMITTED
         codes[:, place] = table[codes[:, place]]
+
+
+def _unlocked(alignment: Alignment, key: str, vocabulary: Vocabulary) -> Alignment:
+    """The sigla, loci and readings that `write_variants` kept in a comment."""
+    stale = InputError(
+        f"{alignment.place}: the comment '{NEXUS_KEY}' does not fit the matrix. Delete it."
+    )
+    try:
+        taxa = [(t, json.loads(name)) for t, name in re.findall(r"(?m)^taxon (\S+): (.*)", key)]
+        characters = json.loads(f"[[{'],['.join(_CHARACTER.findall(key))}]]")
+        loci = {name: None for name, *_ in characters}
+    except (ValueError, TypeError) as error:
+        raise stale from error
+    if len(characters) != len(alignment.loci):
+        raise stale
+    rows = {name: row for row, name in enumerate(alignment.witnesses)}
+    # The matrix may have lost or gained a taxon by hand.
+    listed = {taxon for taxon, _ in taxa}
+    taxa = [(taxon, name) for taxon, name in taxa if taxon in rows or taxon == "?"]
+    taxa += [(taxon, taxon) for taxon in rows if taxon not in listed]
+    digits = vocabulary.codes("0123456789")
+    size, places = len(vocabulary.words()), {name: place for place, name in enumerate(loci)}
+    codes = np.zeros((len(loci), len(rows) + 1), np.int32)
+    for states, (name, *readings) in zip(alignment.codes.T, characters, strict=True):
+        table = np.full(size, -1, np.int32)
+        table[:FIRST_WORD] = MISSING
+        table[digits[: len(readings)]] = [
+            OMITTED if reading == "" else vocabulary.code(reading) for reading in readings[:10]
+        ]
+        # Of the characters that share a locus, only one has a reading for any witness.
+        codes[places[name], :-1] += table[states]
+    if (codes < 0).any():
+        raise stale
+    codes = codes.T[[rows.get(taxon, -1) for taxon, _ in taxa]]
+    sigla = [name for _, name in taxa]
+    return replace(alignment, witnesses=sigla, loci=[*loci], codes=codes, words=vocabulary.words())

@@ -17,17 +17,20 @@ PHYLIP_HEADER = re.compile(r"(?!1\t2\n)\d{1,9}[ \t]+\d{1,9}( +[IS])?[ \t]*\n")
 
 # What stands in a row for a cell that lists several states.
 SEVERAL = "\x01"
-UNKNOWN = {"dna": "N?X", "protein": "X?"}
+UNKNOWN = {"dna": "N?X", "protein": "X?*"}
 AMBIGUOUS = {"dna": "RYSWKMBDHV", "protein": "BZJ"}
 _NAME_WIDTH = 10
 
 
 def read_fasta(file: File) -> Alignment:
     """An aligned FASTA file. A name is its line's first word, unless that leaves two alike."""
+    n_records = file.text.count("\n>") + 1
+    limits.check_limit(file, n_records, limits.WITNESSES, "witnesses")
     text = re.sub(r"(?m)^;.*", "", file.text) if ";" in file.text else file.text
     records = [record.partition("\n") for record in f"\n{text.lstrip()}".split("\n>")[1:]]
     titles = [tidy(title) for title, _, _ in records]
     names = [title.partition(" ")[0] for title in titles]
+    limits.check_collation(file, len(records), len("".join(records[0][2].split())))
     rows = ["".join(row.split()) for _, _, row in records]
     return _molecules(file, names if len(set(names)) == len(names) else titles, rows)
 
@@ -95,17 +98,20 @@ def _molecules(file: File, names: Sequence[str], rows: Sequence[str]) -> Alignme
     for symbol in np.flatnonzero(counts):
         tally[chr(symbol).upper()] += int(counts[symbol]) * (chr(symbol) not in "-?.~*")
     bases = sum(tally[base] for base in "ACGTUN")
-    if bases >= 0.75 * tally.total() and set(+tally) <= set(f"ACGTUNX{AMBIGUOUS['dna']}"):
+    if tally["B"] > tally["G"] or not all(symbol.isalpha() for symbol in +tally):
+        # Readings that are lettered A, B, C use B more than any molecule does.
+        kind = "standard"
+    elif bases >= 0.75 * tally.total() and set(+tally) <= set(f"ACGTUNX{AMBIGUOUS['dna']}"):
         kind = "dna"
     else:
-        letters = all(symbol.isalpha() for symbol in +tally) and len(+tally) > 8
-        kind = "protein" if letters else "standard"
+        kind = "protein"
     log.info("%s: symbols read as %s", file, "DNA" if kind == "dna" else kind)
     meanings = {**special_symbols(kind), "?": None, "-": "", "~": "", ".": ""}
     vocabulary = Vocabulary()
     codes = encode_symbols(file, symbols, meanings, kind, kind != "standard", vocabulary)
     loci = numbered(codes.shape[1])
-    return Alignment(file.name, names, loci, codes, vocabulary.words(), literal=True, finished=True)
+    words, molecular = vocabulary.words(), kind != "standard"
+    return Alignment(file.name, names, loci, codes, words, True, True, molecular=molecular)
 
 
 def special_symbols(kind: str) -> dict[str, str | None]:
@@ -113,8 +119,8 @@ def special_symbols(kind: str) -> dict[str, str | None]:
     return dict.fromkeys(UNKNOWN.get(kind, "") + AMBIGUOUS.get(kind, "") + SEVERAL)
 
 
-def symbol_matrix(file: File, names: Sequence[str], rows: Sequence[str], match: str | None) -> Ints:
-    """The rows' code points, with `match` replaced by the symbol in the first row."""
+def symbol_matrix(file: File, names: Sequence[str], rows: Sequence[str], match: str) -> Ints:
+    """The rows' code points, with those in `match` replaced by the symbol in the first row."""
     if not any(rows) or not all(names):
         raise InputError(f"{file} needs a name and a row of symbols for each witness. Add them.")
     limits.check_collation(file, len(rows), len(rows[0]))
@@ -125,8 +131,9 @@ def symbol_matrix(file: File, names: Sequence[str], rows: Sequence[str], match: 
     text = "".join(rows)
     encoding, kind = ("ascii", "u1") if text.isascii() else ("utf-32-le", "<i4")
     symbols = np.frombuffer(text.encode(encoding), kind).reshape(len(rows), -1)
-    if match and match in text and match not in rows[0]:
-        symbols = np.where(symbols == ord(match), symbols[0], symbols)
+    for sign in set(match):
+        if sign in text and sign not in rows[0]:
+            symbols = np.where(symbols == ord(sign), symbols[0], symbols)
     return symbols
 
 

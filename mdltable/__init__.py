@@ -4,6 +4,7 @@ Importing the package registers the `mdl` accessor on every pandas DataFrame.
 """
 
 from mdltable import accessor, r, simulate
+from mdltable.collating import collate
 from mdltable.datasets import cluster_parquet, predict_parquet
 from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
 from mdltable.exports.write import write_distances, write_stemma, write_variants
@@ -28,6 +29,7 @@ __all__ = [
     "__version__",
     "accessor",
     "cluster_parquet",
+    "collate",
     "decode",
     "load",
     "predict_parquet",

@@ -22,7 +22,7 @@ LAYERS = [
     {"cleaning", "codes", "readers", "simulate"},
     {"search"},
     {"results"},
-    {"clusters", "similarity", "stemmata"},
+    {"clusters", "collating", "similarity", "stemmata"},
     {"datasets", "exports", "plots"},
     {"accessor", "r"},
     {"__init__", "cli"},
@@ -77,7 +77,7 @@ def test_only_the_public_names_and_the_commands_read_files():
         for module in MODULES
         if any(name.startswith("mdltable.readers") for name in imported(module, lazy=True))
     }
-    assert users == {"__init__", "cli", "readers"}
+    assert users == {"__init__", "cli", "collating", "readers"}
 
 
 def test_every_dependency_is_imported(project):

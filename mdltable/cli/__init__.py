@@ -8,6 +8,7 @@ from typing import Any
 import click
 
 from mdltable.cli.cluster import COMMANDS
+from mdltable.cli.collate import collate
 from mdltable.cli.stemma import score, stemma
 from mdltable.errors import MdltableError
 from mdltable.readers.file import reporting
@@ -61,5 +62,5 @@ def main(quiet: bool) -> None:
     """Find stemmata and manifold clusters in incomplete tables, by minimum description length."""
 
 
-for command in (stemma, score, *COMMANDS):
+for command in (collate, stemma, score, *COMMANDS):
     main.add_command(command)

@@ -34,6 +34,7 @@ STEMMA_FORMATS: dict[str, Writer] = {
     ".graphml": to_graphml,
     **_formats(tree_nexus, edge_table),
 }
+VARIANT_FORMATS = _formats(character_nexus, reading_table)
 
 
 def write_stemma(stemma: Stemma, path: PathLike) -> None:
@@ -66,7 +67,7 @@ def write_variants(frame: pd.DataFrame, path: PathLike, *, columns: Patterns | N
     columns
         Names or glob patterns of the loci to write; by default, all.
     """
-    _write(path, _formats(character_nexus, reading_table), Collation.from_frame(frame, columns))
+    _write(path, VARIANT_FORMATS, Collation.from_frame(frame, columns))
 
 
 def write_distances(distances: pd.DataFrame, path: PathLike) -> None:

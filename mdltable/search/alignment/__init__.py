@@ -1,0 +1,1 @@
+"""Aligning the words of transcriptions, to make a collation."""

@@ -5,11 +5,13 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 import numpy as np
+import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import OMISSION, Collation
 from mdltable.table.formulas import guard
+from mdltable.table.marks import NULL_WORDS, null_words
 
 LACUNA_MARK, OMISSION_MARK = "#LACUNA#", "om."
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
@@ -30,6 +32,10 @@ def edge_table(stemma: Stemma, separator: str) -> str:
 def reading_table(collation: Collation, separator: str) -> str:
     """A row for each witness. Lacunae and omissions are both marked, so neither is guessed at."""
     written = {word: _cell(word) for word in set(collation.readings)} | {OMISSION: OMISSION_MARK}
+    if not written.keys().isdisjoint(NULL_WORDS):
+        codes, words = pd.factorize(collation.cells("").ravel())
+        nulls = null_words(words, codes.reshape(collation.codes.shape))
+        written |= {word: f"'{word}" for word in nulls}
     cells = [written[word] for word in collation.readings]
     grid = replace(collation, readings=np.array(cells, dtype=object)).cells(LACUNA_MARK)
     rows = ([_cell(name), *row] for name, row in zip(collation.witnesses, grid, strict=True))

@@ -1,8 +1,10 @@
 """A file's bytes and text, and the log in which readers say what they found."""
 
+import codecs
 import gzip
 import logging
 import os
+import re
 import stat
 import zlib
 from collections.abc import Iterator
@@ -19,6 +21,7 @@ from mdltable.errors import InputError
 log = logging.getLogger("mdltable")
 
 _GZIP = b"\x1f\x8b"
+_XML_ENCODING = re.compile(rb"""<\?xml[^>]*encoding=["']((?!utf)[\w-]+)""", re.IGNORECASE)
 _PAGE, _BLOCK = 1 << 16, 1 << 24
 
 
@@ -57,8 +60,12 @@ class File:
         """The text, with no byte-order mark and with lines that end in a line feed."""
         import chardet
 
-        found = chardet.detect(_telling_part(self.data), exclude_encodings=["utf-7"])
-        encoding = self.encoding or found["encoding"]
+        declared = _XML_ENCODING.match(self.data)
+        known = self.encoding or (declared[1].decode() if declared else None)
+        encoding = (
+            known
+            or chardet.detect(_telling_part(self.data), exclude_encodings=["utf-7"])["encoding"]
+        )
         try:
             text = self.data.decode(encoding or "utf-8").removeprefix("\ufeff")
         except (UnicodeError, LookupError) as error:
@@ -68,7 +75,11 @@ class File:
         if "\0" in text:
             raise InputError(f"{self} holds zero bytes, so it is not text. Save it as UTF-8.")
         if str(encoding).lower() not in ("ascii", "utf-8", "utf-8-sig"):
-            log.info("%s: read as %s", self, encoding)
+            if known or self.data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+                log.info("%s: read as %s", self, encoding)
+            else:
+                message = "%s is not UTF-8, and was read as %s. If that is wrong, pass encoding=."
+                log.warning(message, self, encoding)
         return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
 
     def __str__(self) -> str:

@@ -7,10 +7,10 @@ one, which makes the rule reversible.
 
 import re
 
-from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+from mdltable.table.marks import LACUNA_MARKS, NULL_WORDS, OMISSION_MARKS
 
 _MARKS = "|".join(map(re.escape, LACUNA_MARKS + OMISSION_MARKS))
-_RISKY = re.compile(rf"'*(?:\s*[=+@-]|[\t\r]|\s*(?:{_MARKS})\s*\Z)", re.IGNORECASE)
+_RISKY = re.compile(rf"'*(?:\s*[=+@-]|[\t\r]|\s*(?i:{_MARKS})\s*\Z)|'+(?:{'|'.join(NULL_WORDS)})\Z")
 
 
 def guard(text: str) -> str:

@@ -15,12 +15,19 @@ WINDOW = 101
 WORN_SHARE, WORN_CELLS, BUNCHING = 0.03, 50, 1.3
 
 
-def find_lacunae(empty: Bools) -> Bools:
+def find_lacunae(empty: Bools, missing: Bools | None = None) -> Bools:
     """Which empty cells, witnesses × loci in the order of the text, are lacunae.
 
     A long gap is a lacuna. Its length leaves out the loci that only a minority has, since those
     are others' additions. Short gaps are omissions, unless they are many and fall at random.
+    Cells that are known to be `missing` belong to the gaps that they adjoin.
     """
+    missing = np.zeros_like(empty) if missing is None else missing
+    long = _long_gaps(empty | missing)
+    return empty.copy() if _worn(empty & ~long, ~(long | missing)) else empty & long
+
+
+def _long_gaps(empty: Bools) -> Bools:
     n_loci = empty.shape[1]
     present = pd.Series(len(empty) - empty.sum(axis=0))
     common = 2 * present >= present.rolling(WINDOW, center=True, min_periods=1).median()
@@ -30,7 +37,7 @@ def find_lacunae(empty: Bools) -> Bools:
     needed = np.where((start == 0) | (stop == n_loci), SHORTEST_LACUNA, long)
     lacunae = np.zeros_like(empty)
     lacunae[empty] = np.repeat(before[stop] - before[start] >= needed, stop - start)
-    return empty.copy() if _worn(empty & ~lacunae, ~lacunae) else lacunae
+    return lacunae
 
 
 def runs(marked: Bools) -> tuple[Ints, Ints, Ints]:
@@ -38,6 +45,12 @@ def runs(marked: Bools) -> tuple[Ints, Ints, Ints]:
     padded = np.pad(marked, ((0, 0), (1, 1)))
     row, place = np.divmod(np.flatnonzero(padded[:, 1:] != padded[:, :-1]), marked.shape[1] + 1)
     return row[::2], place[::2], place[1::2]
+
+
+def longest_run(marked: Bools) -> int:
+    """The length of the longest unbroken run of marks in any row."""
+    _, start, stop = runs(marked)
+    return int((stop - start).max(initial=0))
 
 
 def _worn(short: Bools, extant: Bools) -> bool:

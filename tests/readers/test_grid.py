@@ -1,6 +1,7 @@
 import csv
 import gzip
 import io
+import re
 import zipfile
 
 import openpyxl
@@ -133,6 +134,14 @@ def test_files_that_cannot_be_read(tmp_path, saved):
 def test_accents_far_into_a_file_decide_its_encoding():
     text = "word,word\n" * 30_000 + "härkä,pääsi\n" * 5
     assert File("t", text.encode("cp1252")).text == File("t", text.encode()).text == text
+
+
+def test_a_guessed_encoding_is_named_in_a_warning(caplog):
+    for encoding, named in ("utf-8", None), ("utf-16", None), ("cp1252", "cp1252"):
+        assert File("t", CSV.encode(encoding), named).text == CSV
+    assert not caplog.text
+    assert File("t", CSV.encode("cp1252")).text == CSV
+    assert re.search(r"WARNING.*read as (windows-125|iso.?8859)", caplog.text, re.IGNORECASE)
 
 
 def test_unpacked_size_is_limited(saved, monkeypatch):

@@ -16,10 +16,12 @@ from mdltable.readers.collations.alignment import (
     tidy,
 )
 from mdltable.readers.file import log
-from mdltable.table.gaps import find_lacunae
+from mdltable.table.gaps import SHORTEST_LACUNA, find_lacunae, runs
 
 # Marks fewer than this share of the empty cells are strays, and say nothing about those.
 _STRAYS = 0.01
+# Marks must also number this share of the empty cells that look like what they mark.
+_HABIT = 0.1
 
 
 def read_marks(alignment: Alignment, marks: Sequence[str], meaning: int, usual: bool) -> Alignment:
@@ -64,7 +66,7 @@ def settle_empty(alignment: Alignment, empty: str) -> Alignment:
     if not (count := int(np.count_nonzero(cells))):
         return alignment
     if empty == "auto":
-        lacunae, reason = _lacunae(alignment.codes, cells, count)
+        lacunae, reason = _lacunae(alignment, cells)
     else:
         lacunae, reason = cells & (empty == "missing"), f"empty={empty!r}"
     n_lacunae = np.count_nonzero(lacunae)
@@ -79,27 +81,40 @@ def settle_empty(alignment: Alignment, empty: str) -> Alignment:
     return replace(alignment, codes=codes)
 
 
-def _lacunae(codes: Ints, empty: Bools, count: int) -> tuple[Bools, str]:
-    missing = codes == MISSING
+def _lacunae(alignment: Alignment, empty: Bools) -> tuple[Bools, str]:
+    missing = alignment.codes == MISSING
     if not (extant := ~missing.all(axis=1)).all():
         # A witness that is wholly lost says nothing about the gaps of the others.
         lacunae = np.zeros_like(empty)
-        lacunae[extant], reason = _lacunae(codes[extant], empty[extant], count)
+        others = alignment.take(np.flatnonzero(extant).tolist())
+        lacunae[extant], reason = _lacunae(others, empty[extant])
         return lacunae, reason
-    marks_lacunae = np.count_nonzero(missing) > _STRAYS * count
-    marks_omissions = np.count_nonzero(codes == OMITTED) > _STRAYS * count
-    if marks_omissions and not marks_lacunae:
-        return empty, "the file marks its omissions"
+    count, n_lost = np.count_nonzero(empty), np.count_nonzero(missing)
+    n_omitted = np.count_nonzero(alignment.codes == OMITTED)
+    marks_lacunae, marks_omissions = n_lost > _STRAYS * count, n_omitted > _STRAYS * count
     # A locus that is empty in every witness, like a blank row, is evidence of nothing.
     blank = empty.all(axis=0)
     lacunae = np.broadcast_to(blank, empty.shape).copy()
-    if marks_lacunae and not marks_omissions:
+    # Stemmaweb's mark belongs to a format in which an empty cell is an omission.
+    if marks_lacunae and not marks_omissions and "#LACUNA#" in alignment.words:
         return lacunae, "the file marks its lacunae"
+    if not n_lost and not alignment.literal and alignment.is_numbered():
+        return empty, "in a coded matrix an omission has a code"
+    judged = lacunae.copy()
     if not blank.any():
-        lacunae = find_lacunae(empty)
+        judged = find_lacunae(empty, missing)
     elif not blank.all():
-        lacunae[:, ~blank] = find_lacunae(empty[:, ~blank])
-    return lacunae, "judged by the gaps; set empty= to overrule"
+        judged[:, ~blank] = find_lacunae(empty[:, ~blank], missing[:, ~blank])
+    n_long = np.count_nonzero(judged)
+    if marks_omissions and not marks_lacunae and n_omitted >= _HABIT * (count - n_long):
+        return empty, "the file marks its omissions"
+    if marks_lacunae and not marks_omissions:
+        # A few illegible words do not show that lost leaves would have been marked.
+        _, start, stop = runs(missing)
+        stretches = (stop - start)[stop - start >= 2 * SHORTEST_LACUNA].sum()
+        if stretches >= _HABIT * n_long:
+            return lacunae, "the file marks its lacunae"
+    return judged, "judged by the gaps; set empty= to overrule"
 
 
 def _cells(count: int | np.integer) -> str:

@@ -14,6 +14,7 @@ from mdltable import limits
 from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError
 from mdltable.table.columns import MASK, check_unique
+from mdltable.table.marks import LACUNA_MARKS, NUMBERED
 from mdltable.table.mask import with_mask
 
 # The first codes: a lacuna, an omission, and an empty cell that may be either.
@@ -100,6 +101,17 @@ class Alignment:
     def take_loci(self, kept: Bools) -> "Alignment":
         """The alignment at the loci that are marked."""
         return replace(self, loci=list(compress(self.loci, kept)), codes=self.codes[:, kept])
+
+    def is_numbered(self) -> bool:
+        """Whether every reading is a small number, as in a coded matrix."""
+        for codes in self.codes[:, :: len(self.loci) // 20 + 1], self.codes:
+            used = pd.unique(codes.ravel("K"))
+            words = (
+                word for word in self.words[used[used >= FIRST_WORD]] if word not in LACUNA_MARKS
+            )
+            if not all(map(NUMBERED.fullmatch, words)):
+                return False
+        return True
 
     def to_frame(self) -> pd.DataFrame:
         """The table of readings, with nulls and a mask for the lacunae."""

@@ -33,6 +33,7 @@ _OTHER_LABEL = re.compile(
     re.I,
 )
 _SIGLUM = re.compile(r"[A-ZΑ-Ω][a-z]?|\D{0,3}\d+\w?")
+_SHORT = re.compile(rf"{_SIGLUM.pattern}|(?i:ms\.?)|[A-Z]{{2,3}}")
 
 
 def without_group_names(sheet: Sheet) -> Sheet:
@@ -56,6 +57,8 @@ def _sigla_first(sheet: Sheet) -> Sheet:
     place = next((n for n, name in enumerate(header) if WITNESS_LABEL.fullmatch(name)), 0)
     sigla = sheet.codes[:, place][(sheet.codes != EMPTY).any(axis=1)] if place else ()
     if not place or _SIGLUM.fullmatch(header[place]) or len(set(sigla)) < len(sigla):
+        return sheet
+    if sheet.holds_readings(place):
         return sheet
     others = [n for n, name in enumerate(header) if n > place or not _is_label(name)]
     return replace(sheet, codes=sheet.codes[:, [place, *others]])
@@ -154,9 +157,9 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
     distinct = len(set(first)) == len(first) and all(first)
     labels[0] |= counts_up(first) or (distinct and apart[0] and (numeric[0] or len(first) >= 5))
     for row, name in enumerate(names or ()):
-        # A siglum such as "No" or "Ms" may look like a label, but its readings are shared.
+        # A siglum such as "No" or "MS" may look like a label, but its readings are shared.
         if _is_label(name) and (name or not row):
-            labels[row] |= shared[row] < 0.5 or (not row and not _SIGLUM.fullmatch(name))
+            labels[row] |= shared[row] < 0.5 or (not row and not _SHORT.fullmatch(name))
     for row in range(1, min(len(body), 4)):
         labels[row] |= labels[row - 1] and counts_up(sheet.text(body[row]))
     return labels

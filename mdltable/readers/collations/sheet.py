@@ -1,6 +1,7 @@
 """A table of cells, and what their agreement shows: which way witnesses run, and if aligned."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
@@ -10,7 +11,7 @@ import numpy as np
 from mdltable.arrays import Ints, Objects
 from mdltable.errors import InputError
 from mdltable.readers.collations.alignment import FIRST_WORD, unaligned
-from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+from mdltable.table.marks import LACUNA_MARKS, NULL_WORDS, NUMBERED, OMISSION_MARKS
 
 WITNESS_LABEL = re.compile(
     r"wit(ness(es)?)?([ _]?(id|name))?|sigl(um|a|e)|sigil|mss?\.?|manuscripts?|tax(on|a)", re.I
@@ -21,7 +22,13 @@ LOCUS_LABEL = re.compile(
     r"|(word|token)[ _]?(id|no\.?|nr\.?|number|#)",
     re.I,
 )
-_MARKS = {mark.casefold() for mark in LACUNA_MARKS + OMISSION_MARKS}
+MARKS = {mark.casefold() for mark in LACUNA_MARKS + OMISSION_MARKS + NULL_WORDS}
+# Names such as VL12, u3 and Ep.1.4, and names such as A, Bo and W7.
+_LOCUS_NAME = re.compile(
+    r"(V|X|[ulcsvx]|(?i:vl|vu|loc|locus|unit|site|char|col|var|pos|word|line))[ ._]?\d+"
+    r"|\D*\d+\D+\d.*"
+)
+_WITNESS_NAME = re.compile(r"[A-ZΑ-Ωα-ωℵ]\D?|(?i:w|ms|wit|witness|taxon)[ ._]?(\d+|[A-Z]\w?)")
 
 # The rows and columns looked at, and how many neighbours each is compared with.
 SAMPLE, NEIGHBOURS = 400, 8
@@ -45,9 +52,16 @@ class Sheet:
         """The sheet with rows for columns."""
         return replace(self, codes=self.codes.T)
 
+    def holds_readings(self, column: int) -> bool:
+        """Whether most cells of a column recur in their rows, as no column of names does."""
+        cells = self.codes[1:SAMPLE, :SAMPLE]
+        own = self.codes[1:SAMPLE, column, None]
+        shared = (cells == own).sum(axis=1) > (column < SAMPLE)
+        return bool(2 * np.count_nonzero(shared & (own[:, 0] >= FIRST_WORD)) > len(cells))
+
     def readings(self, codes: Ints) -> Ints:
         """The codes, with 0 for all that is no reading."""
-        marks = [code for code in np.unique(codes) if str(self.words[code]).casefold() in _MARKS]
+        marks = [code for code in np.unique(codes) if str(self.words[code]).casefold() in MARKS]
         return np.where((codes < FIRST_WORD) | np.isin(codes, marks), 0, codes)
 
 
@@ -60,22 +74,57 @@ def orientation(sheet: Sheet) -> str:
     ratio = min(down, across) / max(down, across) if down != across else 1.0
     evidence = n_down if agreed == "rows" else n_across
     corner = sheet.text(sheet.codes[0, :1])[0]
-    labelled = _either(bool(WITNESS_LABEL.fullmatch(corner)), bool(LOCUS_LABEL.fullmatch(corner)))
-    counted = _either(*(counts_up(sheet.text(line[1:SAMPLE])) for line in _edges(sheet)))
-    verdict = (
+    heads_sigla = bool(WITNESS_LABEL.fullmatch(corner)) and not sheet.holds_readings(0)
+    labelled = _either(heads_sigla, bool(LOCUS_LABEL.fullmatch(corner)))
+    top, side = (sheet.text(line[1:SAMPLE]) for line in _edges(sheet))
+    if _is_coded(sheet.text(body[body > 0])) and (_are_names(top) or _are_names(side)):
+        # Every locus has a reading 1, so codes can agree along a witness as well as across.
+        # A table that names only one of the two names its witnesses.
+        leaning = _looks(top) - _looks(side) or _are_names(side) - _are_names(top)
+        if verdict := labelled or _either(leaning > 0, leaning < 0):
+            return verdict
+        raise InputError(
+            f"{sheet.place}: cannot tell which way the witnesses run, since the readings are codes "
+            "and either set of names may be sigla. Pass witnesses='rows' or witnesses='columns'."
+        )
+    found = (
         (ratio < _PLAIN and evidence >= 12 and agreed)
         or labelled
         or (ratio < _LIKELY and evidence >= 2 and agreed)
-        or counted
+        or _either(_looks(top) > 0, _looks(side) > 0)
         or _any_agreement(sheet)
     )
-    if not verdict:
+    if not found:
         raise InputError(
             f"{sheet.place}: cannot tell which way the witnesses run, since readings agree about "
             "as often along rows as along columns. Pass witnesses='rows' or witnesses='columns'. "
             "If the texts are not aligned yet, collate them first with CollateX."
         )
-    return str(verdict)
+    return str(found)
+
+
+def _is_coded(cells: Sequence[str]) -> bool:
+    """Whether the readings are numbered, or lettered from a, but for a line or two of labels."""
+    tally = Counter(cell.lower() for cell in cells)
+    numbers = sum(count for cell, count in tally.items() if NUMBERED.fullmatch(cell))
+    letters = tally["a"] + tally["b"] if tally["b"] else 0
+    return max(numbers, letters) > 0.7 * len(cells)
+
+
+def _are_names(cells: Sequence[str]) -> bool:
+    names = [cell for cell in cells if cell]
+    return len(names) > 1 and len(set(names)) > 0.9 * len(names)
+
+
+def _looks(names: Sequence[str]) -> int:
+    """1 for the names of loci, -1 for sigla, and 0 for any other cells."""
+    if not _are_names(names):
+        return 0
+    loci, sigla = (
+        sum(map(bool, map(form.fullmatch, names))) > 0.6 * len(names)
+        for form in (_LOCUS_NAME, _WITNESS_NAME)
+    )
+    return 1 if loci or counts_up(names) else -sigla
 
 
 def _any_agreement(sheet: Sheet) -> str | None:

@@ -1,7 +1,7 @@
 """Collations in tables: delimited text, workbooks, Parquet and Arrow."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from mdltable.arrays import Ints
+from mdltable.arrays import Bools, Ints
 from mdltable.errors import InputError
 from mdltable.parallel import thread_map
 from mdltable.readers.arrow import read_table
@@ -21,14 +21,21 @@ from mdltable.readers.collations.alignment import (
     Vocabulary,
     unaligned,
 )
+from mdltable.readers.collations.fillers import (
+    with_whole_numbers,
+    without_dashes,
+    without_nulls,
+    without_totals,
+)
 from mdltable.readers.collations.layout import align, without_group_names
 from mdltable.readers.collations.long import read_long
+from mdltable.readers.collations.presence import read_presence
 from mdltable.readers.collations.sheet import Sheet
 from mdltable.readers.file import File
 from mdltable.readers.grid import RaggedError, read_grid
 from mdltable.readers.workbook import is_workbook
 from mdltable.table.columns import MASK
-from mdltable.table.mask import read_mask
+from mdltable.table.mask import list_in, read_mask
 
 # The cells that one thread takes at a time.
 _BLOCK = 1 << 19
@@ -46,9 +53,14 @@ class Layout:
     header: bool | None
     index: bool | None
     sheet: str | int | None
+    lacuna: list[str] | None
+    omission: list[str] | None
 
     def align(self, sheet: Sheet) -> Alignment:
-        """The alignment in a long or wide table."""
+        """The alignment in a long or wide table, or in one with a line for each reading."""
+        sheet = without_totals(sheet)
+        if self.header is not False and (found := read_presence(sheet, self.witnesses)):
+            return found
         sheet = sheet if self.header is False else without_group_names(sheet)
         long = read_long(sheet, self.empty) if self.witnesses in ("auto", "long") else None
         if long is None and self.witnesses == "long":
@@ -58,8 +70,9 @@ class Layout:
 
 def read_spreadsheet(file: File, layout: Layout) -> Alignment:
     """The alignment in a delimited file or a workbook."""
+    marked = _mark_r_nulls(file)
     try:
-        grid = read_grid(_mark_r_nulls(file), sheet=layout.sheet, keep_blank=True)
+        grid = read_grid(marked, sheet=layout.sheet, keep_blank=True)
     except RaggedError as error:
         if error.share > 0.3:
             raise unaligned(file, f"its rows differ in length. {error}".rstrip(".")) from error
@@ -77,7 +90,12 @@ def read_spreadsheet(file: File, layout: Layout) -> Alignment:
         return _saved_frame(replace(sheet, codes=codes[:, :-1]), masks)
     # This is how `write_variants` lays a table out.
     finished = corner == "witness" and not (codes == EMPTY).any()
-    return replace(layout.align(sheet), finished=finished)
+    alignment = layout.align(sheet)
+    if layout.lacuna is None and marked is file:
+        alignment = without_nulls(alignment, spared=layout.omission or ())
+    if layout.lacuna is None and layout.omission is None:
+        alignment = without_dashes(alignment)
+    return replace(alignment if finished else with_whole_numbers(alignment), finished=finished)
 
 
 def _mark_r_nulls(file: File) -> File:
@@ -90,6 +108,8 @@ def _mark_r_nulls(file: File) -> File:
     if "NA" not in file.text or not pc.match_substring_regex(file.text, whole).as_py():
         return file
     parts = file.text.split('"')
+    if not any("NA" in part for part in parts[::2]):
+        return file
     parts[::2] = [part.replace("NA", _NULL) for part in parts[::2]]
     return File(file.name, '"'.join(parts).encode(), "utf-8")
 
@@ -97,15 +117,16 @@ def _mark_r_nulls(file: File) -> File:
 def _saved_frame(sheet: Sheet, masks: Sequence[str]) -> Alignment:
     """A frame that pandas wrote as text. Its mask tells the lacunae from the omissions."""
     alignment = align(sheet, "rows", True, None)
-    places = {name: place for place, name in enumerate(alignment.loci)}
     codes = np.where(alignment.codes == EMPTY, OMITTED, alignment.codes)
-    for row, mask in zip(codes, masks, strict=False):
-        names = ["".join(parts) for parts in re.findall(r"""'([^']*)'|"([^"]*)"|(\w+)""", mask)]
-        if set(names) <= {"True", "False"} and len(names) == len(row):
-            row[np.array(names) == "True"] = MISSING
-        else:
-            row[[places[name] for name in names if name in places]] = MISSING
+    codes[_masked(map(list_in, masks), alignment.loci)] = MISSING
     return replace(alignment, codes=codes, literal=True, finished=True)
+
+
+def _masked(masks: Iterable[object], loci: Sequence[str]) -> Bools:
+    """The cells that these rows of a mask hide."""
+    column = pd.Series(list(masks), dtype=object)
+    frame = pd.DataFrame(np.zeros((len(column), len(loci)), bool), columns=loci)
+    return read_mask(frame.assign(mask=column), pd.Index(loci))
 
 
 def read_columnar(file: File, layout: Layout) -> Alignment:
@@ -131,10 +152,8 @@ def read_columnar(file: File, layout: Layout) -> Alignment:
     sheet = Sheet(file.name, codes, vocabulary.words())
     if not masked:
         return replace(layout, header=True).align(sheet)
-    loci = pd.Index(names[1:] if index else names)
-    masks = pd.Series(table[MASK].to_pylist(), dtype=object)
-    frame = pd.DataFrame(np.zeros((len(masks), len(loci)), bool), columns=loci).assign(mask=masks)
-    codes[1:, len(names) - len(loci) :][read_mask(frame, loci)] = MISSING
+    loci = names[1:] if index else names
+    codes[1:, len(names) - len(loci) :][_masked(table[MASK].to_pylist(), loci)] = MISSING
     alignment = align(sheet, "rows", True, bool(index) or None)
     return replace(alignment, literal=True, finished=True)
 

@@ -13,6 +13,7 @@ from mdltable.readers.arrow import is_arrow
 from mdltable.readers.collations.absences import mark_uncollated, read_marks, settle_empty
 from mdltable.readers.collations.alignment import FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.collations.collatex import read_alignment_table, read_json
+from mdltable.readers.collations.graphml import read_graphml
 from mdltable.readers.collations.layers import RULES, tie_layers
 from mdltable.readers.collations.nexus import is_nexus, read_nexus
 from mdltable.readers.collations.sequences import PHYLIP_HEADER, read_fasta, read_phylip
@@ -47,8 +48,8 @@ def read_variants(
 ) -> pd.DataFrame:
     """Read a collation. The format is known from the file's content, not its name.
 
-    Tables (CSV, TSV, workbooks, Parquet, Arrow), TEI apparatus, CollateX output, NEXUS, PHYLIP
-    and aligned FASTA are read, gzipped or not. docs/files.md gives the rules for each.
+    Tables (CSV, TSV, workbooks, Parquet, Arrow), TEI apparatus, CollateX output, Stemmaweb's
+    GraphML, NEXUS, PHYLIP and aligned FASTA are read, gzipped or not. docs/files.md has the rules.
 
     Parameters
     ----------
@@ -95,12 +96,11 @@ def read_variants(
     check_choice("empty", empty, ("auto", "missing", "omission"))
     check_choice("layers", layers, ("auto", *RULES))
     check_choice("uncited", uncited, ("auto", "lemma", "missing"))
-    layout = Layout(
-        witnesses, empty, check_flag("header", header), check_flag("index", index), sheet
-    )
+    flags = check_flag("header", header), check_flag("index", index)
+    marks = _marks("lacuna", lacuna), _marks("omission", omission)
     with reporting(verbose):
-        alignment = _read(File.read(path, encoding), layout, uncited)
-        alignment = _apply_marks(alignment, _marks("lacuna", lacuna), _marks("omission", omission))
+        layout = Layout(witnesses, empty, *flags, sheet, *marks)
+        alignment = _apply_marks(_read(File.read(path, encoding), layout, uncited), *marks)
         empty = "missing" if empty == "auto" and alignment.molecular else empty
         alignment = alignment if empty == "omission" else mark_uncollated(alignment)
         alignment = settle_empty(tie_layers(alignment, layers), empty)
@@ -121,6 +121,8 @@ def _read(file: File, layout: Layout, uncited: str) -> Alignment:
         root = parse_xml(file)
         if root.tag == "alignment":
             return read_alignment_table(file, root)
+        if root.tag == "graphml":
+            return read_graphml(file, root)
         return read_tei(file, root, uncited)
     if re.match(r'\{\s*["}]', start) or file.name.lower().endswith(".json"):
         return read_json(file, layout.witnesses)

@@ -29,7 +29,7 @@ def parse_xml(file: File) -> Element:
         collect_ids=False,
     )
     try:
-        root = etree.fromstring(_declared_text(file).lstrip().encode(), parser)
+        root = etree.fromstring(file.text.lstrip().encode(), parser)
     except etree.XMLSyntaxError as error:
         if re.search("depth|amplification", error.msg):
             raise LimitError(
@@ -48,11 +48,3 @@ def parse_xml(file: File) -> Element:
         if depth > limits.XML_DEPTH:
             limits.check_limit(file, depth, limits.XML_DEPTH, "or more levels of depth")
     return root
-
-
-def _declared_text(file: File) -> str:
-    """The text, in the legacy encoding that the file declares, if it declares one."""
-    declared = re.match(rb"""<\?xml[^>]*encoding=["']((?!utf)[\w-]+)""", file.data, re.IGNORECASE)
-    if declared and not file.encoding:
-        return File(file.name, file.data, declared[1].decode()).text
-    return file.text

@@ -1,0 +1,97 @@
+"""Tables with a line for each reading, and 1 or 0 for whether each witness has it."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from mdltable import limits
+from mdltable.arrays import Floats, Ints
+from mdltable.readers.collations.absences import report_ambiguous
+from mdltable.readers.collations.alignment import EMPTY, MISSING, OMITTED, Alignment, Vocabulary
+from mdltable.readers.collations.sheet import LOCUS_LABEL, MARKS, SAMPLE, Sheet
+from mdltable.readers.file import log
+
+_SHARES = {"": 0.0, "false": 0.0, "true": 1.0, "x": 1.0, **dict.fromkeys(MARKS, 0.0)}
+_READING = re.compile("reading|rdg|variant", re.I)
+# A locus and its reading in one name, such as "12_a" or "12: wolf".
+_JOINED = re.compile(r"(.*?\d\S*?)(?:[,:=] ?| |[_.](?=[^_.]*$)|(?=[a-z]$))(.+)")
+
+
+def read_presence(sheet: Sheet, witnesses: str) -> Alignment | None:
+    """The alignment, if the table is of this kind. A witness with no 1 at a locus has a lacuna."""
+    for way, turned in ("columns", sheet), ("rows", sheet.transposed()):
+        if witnesses in ("auto", way) and (found := _read(turned, guess=witnesses == "auto")):
+            return found
+    return None
+
+
+def _read(sheet: Sheet, guess: bool) -> Alignment | None:
+    if min(sheet.codes.shape) < 3:
+        return None
+    middle = sheet.codes[1:SAMPLE, sheet.codes.shape[1] // 2 :][:, :SAMPLE]
+    if np.isnan(_shares(sheet, middle)).all(axis=0).all() or len(np.unique(middle[:, -2:])) > 200:
+        return None
+    header, body = sheet.text(sheet.codes[0]), sheet.codes[1:]
+    body = body[(body != EMPTY).any(axis=1)]
+    named = [_column(header, label) for label in (LOCUS_LABEL, _READING)]
+    binary = ~np.isnan(_shares(sheet, body[:SAMPLE])).any(axis=0)
+    binary[[place for place in named if place is not None]] = False
+    labels = np.flatnonzero(~binary).tolist()
+    if not labels or binary.sum() < max(2, len(labels) - 1) or (None in named and not guess):
+        return None
+    shares = _shares(sheet, body[:, binary])
+    loci, readings = _names(sheet, body, labels, *named)
+    places, names = pd.factorize(np.array(loci, dtype=object))
+    if np.isnan(shares).any() or len(names) == len(body):
+        return None
+    sigla = [name for name, kept in zip(header, binary, strict=True) if kept]
+    limits.check_collation(sheet.place, len(sigla), len(names))
+    counts = pd.DataFrame(shares > 0).groupby(places).sum().to_numpy()
+    # Without a header that says so, nearly every witness must have one reading at each locus.
+    if None in named and ((counts > 1).mean() > 0.05 or (counts == 1).mean() < 0.6):
+        return None
+    vocabulary = Vocabulary(OMITTED)
+    codes = np.full(counts.shape, MISSING, np.int32)
+    rows, columns = np.nonzero(shares)
+    codes[places[rows], columns] = vocabulary.codes(readings)[rows]
+    codes[counts > 1] = MISSING
+    log.info("%s: a line for each reading, with 0 or 1 for each witness", sheet.place)
+    report_ambiguous(sheet.place, int((counts > 1).sum()))
+    return Alignment(sheet.place, sigla, list(names), codes.T, vocabulary.words())
+
+
+def _column(header: Sequence[str], label: re.Pattern[str]) -> int | None:
+    return next((place for place, name in enumerate(header) if label.fullmatch(name)), None)
+
+
+def _shares(sheet: Sheet, codes: Ints) -> Floats:
+    """Each cell as a number from 0 to 1, or NaN if it is none."""
+    used = np.unique(codes)
+    table = np.full(len(sheet.words), np.nan)
+    for code, word in zip(used, sheet.text(used), strict=True):
+        number = re.fullmatch(r"0(\.\d+)?|1(\.0)?", word)
+        table[code] = float(word) if number else _SHARES.get(word.casefold(), np.nan)
+    return table[codes]
+
+
+def _names(
+    sheet: Sheet, body: Ints, labels: list[int], locus: int | None, reading: int | None
+) -> tuple[list[str], list[str]]:
+    """Each line's locus, which may be written only on its first line, and its reading."""
+    # Row numbers come first, if there are any.
+    reading = labels[-1] if reading is None and labels[-1] not in (locus, labels[0]) else reading
+    before = [place for place in labels if place != reading and place < (reading or len(labels))]
+    lines = [sheet.text(body[:, place]) for place in before or [locus or labels[0]]]
+    lines = [line for line in lines if len(set(line)) < len(line)] or lines[-1:]
+    filled = pd.DataFrame(lines).T.replace("", None).ffill().fillna("")
+    loci = [".".join(parts) for parts in filled.to_numpy().tolist()]
+    if reading is not None:
+        return loci, sheet.text(body[:, reading])
+    if len(set(loci)) == len(loci):
+        matches = [_JOINED.fullmatch(name) for name in loci]
+        if all(matches):
+            return [m[1] for m in matches if m], [m[2] for m in matches if m]
+    numbers = pd.Series(loci).groupby(loci).cumcount() + 1
+    return loci, numbers.astype(str).tolist()

@@ -10,6 +10,10 @@ LOCI = 1_000_000
 COLUMNS = 2_000
 # Rows × columns, of a table held in memory.
 CELLS = 200_000_000
+# Of a sheet's used range, which calamine loads as a full rectangle and caps at this.
+SHEET_CELLS = 100_000_000
+# Of such a range if under one cell in twenty is filled, as when one stray cell lies far away.
+SPARSE_SHEET_CELLS = 2_000_000
 # Of a file that is read whole, after unpacking.
 UNPACKED_BYTES = 2_000_000_000
 XML_DEPTH = 200

@@ -11,12 +11,13 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from io import BufferedIOBase, BytesIO
+from io import BytesIO
 from pathlib import Path
 
 from mdltable import limits
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError
+from mdltable.readers.survey import blocks, survey
 
 log = logging.getLogger("mdltable")
 
@@ -42,12 +43,15 @@ class File:
             with Path(path).expanduser().open("rb") as stream:
                 status = os.fstat(stream.fileno())
                 limits.check_limit(path, status.st_size, limits.UNPACKED_BYTES, "bytes")
-                regular = stat.S_ISREG(status.st_mode)
-                data = stream.read() if regular else b"".join(_blocks(stream, path))
+                if not stat.S_ISREG(status.st_mode):
+                    data = b"".join(blocks(stream, path))
+                else:
+                    if status.st_size > limits.CELLS:
+                        survey(stream, path)
+                    data = stream.read()
             if data.startswith(_GZIP):
-                # A first pass keeps nothing, so that too large a file costs no memory.
-                sum(map(len, _blocks(gzip.GzipFile(fileobj=BytesIO(data)), path)))
-                data = gzip.decompress(data)
+                survey(unpacked := gzip.GzipFile(fileobj=BytesIO(data)), path)
+                data = unpacked.read()
         except (OSError, EOFError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {path}: {reason}. Check the path and file.") from error
@@ -108,11 +112,3 @@ def _telling_part(data: bytes) -> bytes:
     starts = range(0, len(data), _PAGE)
     start = next((at for at in starts if not data[at : at + _PAGE].isascii()), 0)
     return data[start : start + _BLOCK]
-
-
-def _blocks(stream: BufferedIOBase, path: PathLike) -> Iterator[bytes]:
-    size = 0
-    while block := stream.read(_BLOCK):
-        size += len(block)
-        limits.check_limit(path, size, limits.UNPACKED_BYTES, "or more unpacked bytes")
-        yield block

@@ -10,7 +10,9 @@ from mdltable import limits
 
 # Small enough to stay in the processor's cache.
 _BLOCK = 1 << 18
-_NO_TABLE = re.compile(rb"(\xef\xbb\xbf)?\s*([<{(\[]|#NEXUS)|PAR1|ARROW1|PK\x03|\xff{4}", re.I)
+_NO_TABLE = re.compile(
+    rb"(\xef\xbb\xbf)?\s*([<{(\[]|#NEXUS)|PAR1|ARROW1|PK\x03|\xff{4}|\x1f\x8b", re.I
+)
 # The bytes that the names of a FASTA file may take.
 _NAMES = 200 * limits.WITNESSES
 

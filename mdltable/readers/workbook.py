@@ -8,7 +8,7 @@ from io import BytesIO
 from typing import Any
 
 from mdltable import limits
-from mdltable.errors import InputError, check_count, listing
+from mdltable.errors import InputError, LimitError, check_count, listing
 from mdltable.readers.delimited import JOINT, Records
 from mdltable.readers.file import File, log
 from mdltable.table.numbering import as_text
@@ -16,8 +16,9 @@ from mdltable.table.numbering import as_text
 _ZIP, _OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Sheets with under this share of the fullest one's cells are taken for notes.
 _NOTES = 0.2
-_FILLED_CELL = re.compile(rb'<(?:\w+:)?c r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
+_FILLED_CELL = re.compile(rb'<(?:\w+:)?c (?:[^<>]*? )??r="([A-Z]{1,3})(\d+)"[^>]*(?<!/)>')
 _ERROR_CELL = re.compile(rb'(<(?:\w+:)?c\b[^<>]* t=)"e"')
+_REPEATED = re.compile(rb'number-(?:rows|columns)-repeated="(\d{1,12})"')
 _SHEET = re.compile(r"worksheets/[^/]*\.xml$")
 _BLOCK = 1 << 22
 
@@ -86,16 +87,43 @@ def _scan(file: File) -> bool:
         unpacked = sum(member.file_size for member in archive.infolist())
         limits.check_limit(file, unpacked, limits.UNPACKED_BYTES, "unpacked bytes")
         for name in filter(_SHEET.search, archive.namelist()):
-            width = height = 0
+            width = height = filled = 0
             with archive.open(name) as stream:
                 while block := stream.read(_BLOCK):
                     # Either sign will do, since the end of a block may cut one.
                     has_errors |= b't="e"' in block or b"<v>#" in block
                     if cells := _FILLED_CELL.findall(block):
                         width = max(width, *map(_column_number, {column for column, _ in cells}))
-                        height = max(height, int(cells[-1][1]))
-            limits.check_limit(f"{file} ({name})", width * height, limits.CELLS, "cells")
+                        height, filled = max(height, int(cells[-1][1])), filled + len(cells)
+            _check_range(f"{file} ({name})", width, height, filled)
+        if "content.xml" in archive.namelist():
+            for table in re.split(rb"<table:table[\s>]", archive.read("content.xml"))[1:]:
+                _check_range(file, *_open_document_range(table))
     return has_errors
+
+
+def _open_document_range(table: bytes) -> tuple[int, int, int]:
+    """The width and height of a sheet's used range, and the filled cells that are written out."""
+    width = height = filled = n_rows = 0
+    for row in re.split(rb"<table:table-row(?=[\s/>])", table)[1:]:
+        repeated = _REPEATED.search(row, 0, row.find(b">"))
+        n_rows += int(repeated[1]) if repeated else 1
+        if (last := row.rfind(b"office:value-type")) >= 0:
+            cells = row[row.find(b">") : row.find(b">", last)]
+            count = cells.count(b"<table:table-cell") + cells.count(b"<table:covered-table-cell")
+            width = max(width, count + sum(int(times) - 1 for times in _REPEATED.findall(cells)))
+            height, filled = n_rows, filled + cells.count(b"office:value-type")
+    return width, height, filled
+
+
+def _check_range(place: object, width: int, height: int, filled: int) -> None:
+    if width * height > max(limits.SPARSE_SHEET_CELLS, 20 * filled):
+        raise LimitError(
+            f"{place} has {filled:,} filled cells, which reach to row {height:,} and column "
+            f"{width:,}. The limit for so empty a range is {limits.SPARSE_SHEET_CELLS:,} cells. "
+            "Delete the stray cells, or save the table as CSV."
+        )
+    limits.check_limit(place, width * height, limits.SHEET_CELLS, "cells")
 
 
 def _errors_as_text(file: File) -> BytesIO:

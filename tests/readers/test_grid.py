@@ -155,9 +155,31 @@ def test_unpacked_size_is_limited(saved, monkeypatch):
         cut(stream.getvalue())
 
 
-def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded():
+@pytest.mark.parametrize("cell", ["XFD1000000", "Z1000000"])
+def test_a_stray_far_cell_is_refused_before_the_sheet_is_loaded(cell):
     book = openpyxl.Workbook()
-    book.active["A1"], book.active["XFD1000000"] = "A", "stray"
+    book.active["A1"], book.active[cell] = "A", "stray"
     book.save(stream := io.BytesIO())
-    with pytest.raises(LimitError, match="cells"):
+    with pytest.raises(LimitError, match="row 1,000,000"):
         cut(stream.getvalue())
+
+
+def test_a_stray_far_cell_of_an_open_document_sheet():
+    cell = '<table:table-cell office:value-type="float" office:value="1"/>'
+    gap = '<table:table-cell table:number-columns-repeated="99"/>'
+    row = '<table:table-row table:number-rows-repeated="{}">{}</table:table-row>'.format
+    rows = row(1, cell + gap * 9) + row(99_998, gap) + row(1, gap + cell) + row(900_000, gap)
+    with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
+        archive.writestr("content.xml", f"<table:table>{rows}</table:table>")
+    with pytest.raises(
+        LimitError, match="2 filled cells, which reach to row 100,000 and column 100"
+    ):
+        cut(stream.getvalue())
+
+
+def test_cells_are_counted_before_a_file_is_held(saved, monkeypatch):
+    monkeypatch.setattr(limits, "CELLS", 1000)
+    for content in CSV.encode() * 200, gzip.compress(CSV.encode() * 200):
+        with pytest.raises(LimitError, match="or more cells"):
+            File.read(saved(content))
+    assert File.read(saved(CSV * 50)).text == CSV * 50

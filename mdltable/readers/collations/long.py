@@ -13,12 +13,13 @@ from mdltable.errors import InputError
 from mdltable.readers.collations.alignment import EMPTY, FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.collations.sheet import (
     LOCUS_LABEL,
-    READING_LABEL,
     WITNESS_LABEL,
     Sheet,
     orientation,
 )
 from mdltable.readers.file import log
+
+_READING_LABEL = re.compile(r"reading|rdg|text|word|token|variant|value|state|form", re.I)
 
 
 def read_long(sheet: Sheet, empty: str) -> Alignment | None:
@@ -61,7 +62,7 @@ def _by_name(sheet: Sheet) -> Sequence[Ints] | None:
     header = sheet.text(sheet.codes[0])
     places = [
         [place for place, name in enumerate(header) if label.fullmatch(name)]
-        for label in (WITNESS_LABEL, LOCUS_LABEL, READING_LABEL)
+        for label in (WITNESS_LABEL, LOCUS_LABEL, _READING_LABEL)
     ]
     if not all(places) or len(sheet.codes) < 2:
         return None

@@ -19,6 +19,9 @@ def parse_xml(file: File) -> Element:
     """The root element, without comments, and with no namespace on any tag."""
     from lxml import etree
 
+    # The tree takes ten times the file's size, so the loci are counted in the text.
+    n_loci = sum(file.text.count(start) for start in ("<app ", "<app>", "<row>"))
+    limits.check_limit(file, n_loci, limits.LOCI, "loci")
     parser = etree.XMLParser(
         encoding="utf-8",
         resolve_entities="internal",  # type: ignore[arg-type]

@@ -1,6 +1,7 @@
-"""`read_cells` against pyarrow's bare parser, and its growth with the input."""
+"""`read_cells` against the bare readers of pandas, pyarrow and xarray, and its growth."""
 
 import tempfile
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -19,25 +20,40 @@ def measurements(n_rows, n_columns):
     return pd.DataFrame(values).add_prefix("v")
 
 
-def against_pyarrow(folder):
-    tables = {
-        "2,000 × 5,000, 10% missing": measurements(2000, 5000),
-        "half-degree climate": pd.read_parquet(data_folder() / "climate" / "climate_05deg.parquet"),
+def against_peers(folder):
+    climate = data_folder() / "climate"
+    half_degree = pd.read_parquet(climate / "climate_05deg.parquet")
+    half_degree.to_csv(folder / "plain.csv", index=False)
+    half_degree.to_csv(folder / "european.csv", index=False, sep=";", decimal=",")
+    measurements(2000, 2000).to_csv(folder / "wide.csv", index=False)
+    save_maps(folder / "monthly.nc", 50_000, 360, "MS")
+    save_maps(folder / "daily.nc", 5000, 3650, "D")
+    text = {"pandas": pd.read_csv, "pyarrow": lambda path: csv.read_csv(path).to_pandas()}
+    maps = {"xarray": lambda path: xr.load_dataset(path).groupby("time.month").mean()}
+    inputs = {
+        "2,964 stations, CSV": (climate / "stations_climat_2019.csv", text),
+        "65,069 cells, CSV": (folder / "plain.csv", text),
+        "the same, decimal commas": (
+            folder / "european.csv",
+            {"pandas": lambda path: pd.read_csv(path, sep=";", decimal=",")},
+        ),
+        "the same, Parquet": (climate / "climate_05deg.parquet", {"pandas": pd.read_parquet}),
+        "2,000 × 2,000, 10% missing, CSV": (folder / "wide.csv", text),
+        "50,000 cells, 30 years by month": (folder / "monthly.nc", maps),
+        "5,000 cells, 10 years by day": (folder / "daily.nc", maps),
     }
-    rows, path = [], folder / "table.csv"
-    for name, table in tables.items():
-        table.to_csv(path, index=False)
-        ours, peer = seconds(lambda: read_cells(path)), seconds(lambda: csv.read_csv(path))
-        rows.append(
-            {"table": name, "read_cells, s": ours, "pyarrow, s": peer, "ratio": ours / peer}
-        )
-    report("read_cells against pyarrow.csv.read_csv", rows)
+    rows = []
+    for name, (path, peers) in inputs.items():
+        readers = {"read_cells": read_cells, **peers}
+        times = {who: round(1000 * seconds(partial(read, path))) for who, read in readers.items()}
+        rows.append({"input": name, **times})
+    report("read_cells against its peers, in milliseconds", rows)
 
 
-def save_maps(path, n_rows):
-    values = np.random.default_rng(0).random((120, n_rows // 100, 100), dtype=np.float32)
+def save_maps(path, n_rows, n_steps=120, step="MS"):
+    values = np.random.default_rng(0).random((n_steps, n_rows // 100, 100), dtype=np.float32)
     axes = {
-        "time": xr.date_range("1951", periods=120, freq="MS"),
+        "time": xr.date_range("1951", periods=n_steps, freq=step),
         "lat": np.linspace(-80, 80, n_rows // 100),
         "lon": np.arange(100.0),
     }
@@ -65,7 +81,7 @@ def growth(folder):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        against_pyarrow(Path(folder))
+        against_peers(Path(folder))
         growth(Path(folder))
 
 

@@ -38,7 +38,10 @@ def cell_table(frame: pd.DataFrame) -> pa.Table:
     if counts_rows(index):
         return pa.Table.from_pandas(frame.reset_index(drop=True))
     levels = [_storable(level) for level in levels_of(index)]
-    index = pd.MultiIndex.from_arrays(levels) if len(levels) > 1 else levels[0]
+    # Two columns cannot share a name.
+    names = [level.name for level in levels]
+    names = [None if name in names[:place] else name for place, name in enumerate(names)]
+    index = pd.MultiIndex.from_arrays(levels, names=names) if len(levels) > 1 else levels[0]
     return pa.Table.from_pandas(frame.set_axis(index), preserve_index=True)
 
 
@@ -51,7 +54,8 @@ def _storable(level: pd.Index) -> pd.Index:
         if level.dtype != object or not pa.types.is_nested(pa.infer_type(level, from_pandas=True)):
             pa.array(level, from_pandas=True)
             return level
-    return pd.Index(level_to_arrow(level)[0].to_pandas(), name=level.name)
+    text: pd.Index = pd.Index(level_to_arrow(level)[0].to_pandas(), name=level.name)
+    return text
 
 
 def check_cell_format(path: PathLike) -> str:

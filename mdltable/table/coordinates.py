@@ -10,16 +10,14 @@ import pandas as pd
 from mdltable.arrays import Floats
 from mdltable.table.index import levels_of
 
-_SPELLINGS = {"lat": "lat|lats|latitude", "lon": "lon|lons|long|lng|longitude"}
 _UNIT = r"([\W_]*(°|deg(rees?)?|dd)?[\W_]*(n|e|north|east)?\W*)"
+_NAME = re.compile(rf"(decimal_?)?((?P<lat>lat|lats|latitude)|lon|lons|long|lng|longitude){_UNIT}")
 
 
 def coordinate(name: Hashable) -> str | None:
     """Whether a column is "lat" or "lon": Latitude, lon_deg, "Lat (°N)", decimalLongitude."""
-    for axis, spellings in _SPELLINGS.items():
-        if re.fullmatch(rf"(decimal_?)?({spellings}){_UNIT}", str(name).strip().lower()):
-            return axis
-    return None
+    found = _NAME.fullmatch(str(name).strip().lower())
+    return None if found is None else "lat" if found["lat"] else "lon"
 
 
 def coordinate_names(names: Iterable[Hashable]) -> list[Hashable]:

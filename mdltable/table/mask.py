@@ -125,11 +125,7 @@ def list_in(entry: Any) -> Any:
 
 def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.DataFrame:
     """The frame with a mask that names, for each row, the `columns` that are `missing`."""
-    names = columns.to_numpy(dtype=object)
-    rows = np.ascontiguousarray(missing)
-    lists = _empty_lists(len(rows))
-    for row in np.flatnonzero(rows.any(axis=1)).tolist():
-        lists[row] = names.take(rows[row].nonzero()[0]).tolist()
+    lists = _lists(missing, columns.to_numpy(dtype=object))
     mask = pd.Series(lists, index=frame.index, name=MASK, dtype=object)
     data = frame.drop(columns=MASK) if MASK in frame.columns else frame
     masked = pd.concat([data, mask], axis=1)
@@ -137,12 +133,20 @@ def with_mask(frame: pd.DataFrame, missing: Bools, columns: pd.Index) -> pd.Data
     return masked
 
 
-def _empty_lists(count: int) -> Objects:
-    """So many new lists would set the garbage collector walking the whole heap, again and again."""
+def _lists(missing: Bools, names: Objects) -> Objects:
+    """For each row, the names that it marks."""
+    flat = np.flatnonzero(missing)
+    edges = np.searchsorted(flat, np.arange(len(missing) + 1) * len(names))
+    rows = np.flatnonzero(np.diff(edges))
+    marked = names.take(flat - np.repeat(rows * len(names), np.diff(edges)[rows])).tolist()
+    runs = map(slice, edges[rows].tolist(), edges[rows + 1].tolist())
+    # So many new lists would set the garbage collector walking the whole heap, again and again.
     collecting = gc.isenabled()
     gc.disable()
     try:
-        return np.fromiter(np.empty((count, 0)).tolist(), object, count)
+        lists = np.fromiter(np.empty((len(missing), 0)).tolist(), object, len(missing))
+        lists[rows] = np.fromiter(map(marked.__getitem__, runs), object, len(rows))
+        return lists
     finally:
         if collecting:
             gc.enable()

@@ -69,7 +69,17 @@ def test_resaved_forms_read_alike(read, form):
 
 
 @pytest.mark.parametrize(
-    "text", [STATIONS, "a,gauge,b\n1,007,NA\n2,010,3\n", "a,when\n1,2020-01-01\n", "a,ok\n1,True\n"]
+    "text",
+    [
+        STATIONS,
+        EUROPEAN,
+        "a;b\n1,5;1.000\n2;3\n",
+        "a;b\n1.5;1.234\n",
+        "a\tb\n1,5\t1,234\n",
+        "a,gauge,b\n1,007,NA\n2,010,3\n",
+        "a,when\n1,2020-01-01\n",
+        "a,ok\n1,True\n",
+    ],
 )
 def test_the_quick_reader_agrees_with_the_careful_one(read, text, monkeypatch):
     quick = read(text)

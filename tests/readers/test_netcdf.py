@@ -133,6 +133,7 @@ def packed(dataset):
             time="date"
         ),
         lambda d: d.rename_dims(time="step").reset_index("time").reset_coords(),
+        lambda d: with_time(d, np.arange(36), units="months since 1950-01", calendar="360"),
         in_two_versions,
         lambda d: d.transpose("lon", "time", "lat").rename(lat="latitude", lon="Longitude"),
         lambda d: d.isel(lat=[1, 0], time=slice(None, None, -1)).expand_dims(height=[2.0]),
@@ -215,6 +216,7 @@ SUM = {"cell_methods": "area: mean time: sum (interval: 1 hour)"}
         (series("pr", np.arange(0, 372, 7), 14, bounded=False, units="mm"), 2 * DAYS),
         (series("tas", DEKADS, np.tile([0, 0, 1], 12), units="degC"), 1 - 20 / DAYS),
         (series("tas", MONTHS, -0.5, units="K"), -0.5),
+        (series("tas", MONTHS, 9, units="degF", long_name="Temperature Anomaly"), 5),
         (series("tas", MONTHS, 9, units="degF", standard_name="air_temperature_anomaly"), 5),
         (series("tas", MONTHS, 9, units="degF", units_metadata="temperature: difference"), 5),
         (series("dtr", MONTHS, 9, units="degF", cell_methods="time: range within days"), 5),
@@ -222,6 +224,13 @@ SUM = {"cell_methods": "area: mean time: sum (interval: 1 hour)"}
 )
 def test_sums_means_and_differences(read, dataset, wanted):
     assert numbers(read(dataset))[0] == pytest.approx(np.broadcast_to(wanted, 12))
+
+
+@pytest.mark.parametrize(("edges", "short"), [(np.arange(366), 0.25), (DEKADS, 1), (MONTHS, 1)])
+def test_bounds_that_end_at_the_last_sample_lose_nothing(read, edges, short):
+    dataset = series("pr", edges * 1.0, np.diff(edges), units="mm", **SUM)
+    dataset["ends"][:, 1] -= short
+    assert numbers(read(dataset))[0] == pytest.approx(DAYS, rel=1e-9)
 
 
 @pytest.mark.parametrize(("units", "method"), [("mm", "mean"), ("mm/day", "sum")])

@@ -152,16 +152,16 @@ def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.Dat
 def _unguarded(frame: pd.DataFrame) -> pd.DataFrame:
     """Names and labels without the apostrophe that keeps them from running as formulas."""
     for name in frame.columns[[dtype.kind != "f" for dtype in frame.dtypes]]:
-        words = frame[name].dropna().unique().tolist()
-        if guarded := {word: unguard(word) for word in words if word[:1] == "'"}:
-            frame[name] = frame[name].replace(guarded)
+        if (guarded := frame[name].str.startswith("'", na=False)).any():
+            frame.loc[guarded, name] = frame.loc[guarded, name].map(unguard)
     return frame.rename(columns=unguard)
 
 
 def _retyped(frame: pd.DataFrame, dialect: Dialect, file: File) -> pd.DataFrame:
     """An Arrow table's measurements as floats. Its text is held to the rules of a CSV file."""
     strings = {}
-    for name, column in frame.items():
+    for name in frame.columns[(frame.dtypes != np.float64) | frame.columns.isin(dialect.text)]:
+        column = frame[name]
         kind = pd.api.types.infer_dtype(column)
         if name in dialect.text:
             frame[name] = column.convert_dtypes().astype(str).where(column.notna())
@@ -199,7 +199,9 @@ def _masked(frame: pd.DataFrame, declared: list[float] | None, place: str) -> pd
     strays = [
         (column, mark)
         for column in np.flatnonzero(marks.suspects(extremes))
-        for mark in marks.strays(values[:, column], *extremes[:, column], declared)
+        for mark in marks.strays(
+            values[:, column], extremes[0, column], extremes[1, column], declared
+        )
         if data[column] or abs(mark) > 360
     ]
     if strays:

@@ -62,7 +62,13 @@ class Measure:
 
     def factors(self, pieces: Pieces) -> Floats:
         """For each piece, what turns its step's value into that of a whole month like it."""
-        days = {"step": pieces.step_days, "day": 1.0}.get(str(self.per), pieces.month_days)
+        days = (
+            1
+            if self.per == "day"
+            else pieces.step_days
+            if self.per == "step"
+            else pieces.month_days
+        )
         factors: Floats = self.scale * (pieces.month_days / days)
         return factors
 
@@ -116,7 +122,7 @@ def validity(variable: "xr.DataArray") -> Validity:
         first, second = sorted((value + side * slack) * scale + offset for side in (-1, 1))
         return first, second
 
-    stated = np.ravel(attrs.get("valid_range", []))
+    stated = list(np.ravel(attrs.get("valid_range", [])))
     stated = stated if len(stated) == 2 else [attrs.get("valid_min"), attrs.get("valid_max")]
     low, high = -_IMPOSSIBLE, _IMPOSSIBLE
     for upper, limit in enumerate(map(np.ravel, stated)):
@@ -163,7 +169,10 @@ def measure(variable: "xr.DataArray", steps: Steps, place: str) -> Measure:
     if kind == PRECIPITATION:
         found = _rainfall(variable, spelt, per, steps)
     elif thermometer := _lookup(_THERMOMETERS, re.sub("^(deg(rees?)?|°)", "", spelt)):
-        found = Measure(thermometer[0], 0.0 if _is_difference(variable) else thermometer[1], per)
+        scale, offset = thermometer
+        # In kelvin the values themselves tell an anomaly. In Fahrenheit only its title can.
+        titled = scale != 1 and "anomal" in _word(variable.attrs.get("long_name"))
+        found = Measure(scale, 0.0 if titled or _is_difference(variable) else offset, per)
     else:
         found = None if kind == TEMPERATURE else Measure(per=per)
     if found is None:

@@ -4,11 +4,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby, pairwise
 from operator import itemgetter
+from typing import Any
 
 import numpy as np
 
 from mdltable import limits
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Bools, Floats, Ints
 from mdltable.errors import InputError, listing
 from mdltable.parallel import progress
 from mdltable.readers.climate import cf, marks
@@ -23,8 +24,8 @@ _MAY_LACK_FOR_MEAN, _MAY_LACK_FOR_TOTAL = 10, 5
 _COLDEST_KELVIN = 100
 
 # A month; for each place the sum of value × share of the month, and of the shares; the least
-# share that makes a month.
-Sums = tuple[int, Floats, Floats, float]
+# share that makes a month. A step that is a whole month has shares of True and False.
+Sums = tuple[int, Floats, Floats | Bools, float]
 
 
 def climatology(
@@ -44,11 +45,11 @@ def climatology(
     for month, parts in progress(groupby(runs, key=itemgetter(0)), label):
         _, total, share, least = next(parts)
         for _, more, more_share, _ in parts:
-            total, share = total + more, share + more_share
+            total, share = total + more, np.add(share, more_share, dtype=float)
         if (month := month % 12) not in totals:
             totals[month], years[month] = np.zeros(size), np.zeros(size, dtype=np.int32)
-        whole = share >= least
-        totals[month] += total * (whole / np.maximum(share, least))
+        whole: Any = share if share.dtype == bool else share >= least
+        totals[month] += total if share.dtype == bool else total * whole / np.maximum(share, least)
         years[month] += whole
     return {m: totals[m] / np.where(years[m] > 0, years[m], np.nan) for m in sorted(totals)}
 
@@ -105,8 +106,11 @@ def _layers(source: Source, pieces: Pieces, missing: Sequence[float] | None) -> 
         weights = source.measure.factors(block) * block.of_month
         for month, run in _months(block):
             shares = block.of_month[run]
-            share = shares.sum() if complete else _weighted(shares, present[run])
-            total = _weighted(weights[run], values[run])
+            if shares.tolist() == [1]:
+                share, total = present[run.start], weights[run.start] * values[run.start]
+            else:
+                share = shares.sum() if complete else _weighted(shares, present[run])
+                total = _weighted(weights[run], values[run])
             if offset:
                 total += offset * share
             yield month, total, share, _least_share(source, block.month_days[run.start])
@@ -129,7 +133,12 @@ def _stations(source: Source, pieces: Pieces, missing: Sequence[float] | None) -
         total, share = (
             np.bincount(stations[run], x[run], source.places.size) for x in (amounts, shares)
         )
-        yield month, total, share, _least_share(source, pieces.month_days[run.start])
+        yield (
+            month,
+            total.astype(float),
+            share.astype(float),
+            _least_share(source, pieces.month_days[run.start]),
+        )
 
 
 def _months(pieces: Pieces) -> Iterator[tuple[int, slice]]:

@@ -8,7 +8,7 @@ import pandas as pd
 
 from mdltable.errors import InputError, listing
 from mdltable.readers.climate.measurements import is_identifier
-from mdltable.table.coordinates import coordinate_names
+from mdltable.table.coordinates import coordinate_names, coordinates
 from mdltable.table.index import counts_rows
 
 # The columns that tell apart the rows of one station.
@@ -25,10 +25,11 @@ def indexed(tables: Mapping[str, pd.DataFrame], keys: list[Any] | None) -> dict[
         return {place: _indexed(frame, keys, place) for place, frame in tables.items()}
     place = " and ".join(tables)
     stacked = pd.concat(frames, ignore_index=all(counts_rows(frame.index) for frame in frames))
-    if keys is None and counts_rows(stacked.index):
+    whole = _indexed(stacked, keys, place)
+    if counts_rows(whole.index) and any(names := _indexed(frames[0], keys, place).index.names):
         # Rows that have names in one file are not numbered because another repeats them.
-        keys = _usual_keys(stacked) or _usual_keys(frames[0])
-    return {place: _indexed(stacked, keys, place)}
+        whole = stacked.set_index(list(names))
+    return {place: whole}
 
 
 def _alike(frames: Sequence[pd.DataFrame]) -> bool:
@@ -38,7 +39,8 @@ def _alike(frames: Sequence[pd.DataFrame]) -> bool:
 def _indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.DataFrame:
     stored = not counts_rows(frame.index)
     if keys is None:
-        keys = [] if stored else _usual_keys(frame)
+        if stored or not (keys := _usual_keys(frame)):
+            return frame if stored else _by_place(frame)
     elif stored:
         frame = frame.reset_index(drop=not any(frame.index.names))
     if unknown := [name for name in keys if name not in frame.columns]:
@@ -48,7 +50,9 @@ def _indexed(frame: pd.DataFrame, keys: list[Any] | None, place: str) -> pd.Data
 
 
 def _usual_keys(frame: pd.DataFrame) -> list[Hashable]:
-    ids = [name for name in frame.columns if is_identifier(name) and frame[name].notna().all()]
+    ids: list[Hashable] = [
+        name for name in frame.columns if is_identifier(name) and frame[name].notna().all()
+    ]
     if unique := next(([name] for name in ids if frame[name].is_unique), None):
         return unique
     if ids:
@@ -57,10 +61,18 @@ def _usual_keys(frame: pd.DataFrame) -> list[Hashable]:
     first = frame.iloc[:, 0]
     if pd.api.types.is_string_dtype(first) and first.is_unique and first.notna().all():
         return [first.name]
-    places = coordinate_names(frame.columns)
-    if not places or frame[places].isin([np.nan, np.inf, -np.inf]).any(axis=None):
-        return []
-    return [] if frame.duplicated(places).any() else places
+    return []
+
+
+def _by_place(frame: pd.DataFrame) -> pd.DataFrame:
+    """The table by latitude and longitude, if every row has its own."""
+    if (
+        not (places := coordinate_names(frame.columns))
+        or not np.isfinite(np.array(coordinates(frame))).all()
+    ):
+        return frame
+    placed = frame.set_index(places)
+    return placed if placed.index.is_unique else frame
 
 
 def combined(tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:

@@ -13,8 +13,8 @@ _NINES = (-99.9, -99.99, -999, -999.9, -999.99, -9999, -9999.9, -9999.99, -99999
 _CODES = (-99999.99, -999999, -8888, -7777, -6666, -5555, -32767, -32768)
 _SURE = dict.fromkeys(_NINES + _CODES, 0.9) | dict.fromkeys((9999.9, 9999.99, 99999.9), 0.7)
 _LIKELY = (
-    {-99: 0.7}
-    | dict.fromkeys((99.9, 99.99, 999.9, 999.99, 9999, 99999, 999999, 32767, 65535), 0.5)
+    dict.fromkeys((-99, 999.9, 999.99), 0.8)
+    | dict.fromkeys((99.9, 99.99, 9999, 99999, 999999, 32767, 65535), 0.6)
     | dict.fromkeys((99, 999), 0.25)
 )
 # Fill values of floats, such as 1e20 and 9.97e36, are all too large to be anything else.

@@ -142,5 +142,7 @@ def _measurements(
 
 def _labels(cells: pa.Array) -> Any:
     """Text, in which only an empty cell is missing: NA is Namibia."""
-    cells = pc.utf8_normalize(numbers.trimmed(cells), "NFC")
+    cells = numbers.trimmed(cells)
+    if not pc.all(pc.string_is_ascii(cells)).as_py():
+        cells = pc.utf8_normalize(cells, "NFC")
     return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas().array

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 _SIGNATURES = (b"CDF\x01", b"CDF\x02", b"CDF\x05", b"\x89HDF")
 _LONGEST_AXIS = limits.CELLS // 12
+_RAGGED = {"sample_dimension", "instance_dimension"}
 _UNDECODED = {"decode_times": False, "decode_timedelta": False}
 
 # For the prefix of each variable's columns, its parts.
@@ -92,8 +93,8 @@ def _table(
     return tabulate(fields, resolution)
 
 
-def _decoded(given: "xr.Dataset | xr.DataArray") -> "xr.Dataset":
-    """A Dataset that is unpacked and masked, whichever way it was opened."""
+def _decoded(given: Any) -> "xr.Dataset":
+    """A Dataset or DataArray as a Dataset, unpacked and masked however it was opened."""
     xarray = import_extra("xarray", "netcdf")
     if isinstance(given, xarray.DataArray):
         given = given.to_dataset(name="value" if given.name is None else given.name)
@@ -174,10 +175,11 @@ def _usual(dataset: "xr.Dataset", place: str) -> Sequence[Hashable]:
         for name, variable in dataset.data_vars.items()
         if name not in helpers and variable.dtype.kind in "fiu" and variable.ndim
         if not str(name).endswith(("bnds", "bounds", "_count")) and not cf.direction(variable, name)
-        if not {"cf_role", "sample_dimension", "instance_dimension"} & variable.attrs.keys()
+        if not {"cf_role", *_RAGGED} & variable.attrs.keys()
         if not is_time(variable)
     }
-    maps = [name for name in data if data[name].ndim > 1] or list(data)
+    ragged = any(_RAGGED & variable.attrs.keys() for variable in dataset.variables.values())
+    maps = [name for name in data if ragged or data[name].ndim > 1] or list(data)
     if not maps:
         raise InputError(f"{place} has no variable of numbers that varies. Check the file.")
     # Rainfall is only a part of precipitation, if a file has both.

@@ -15,7 +15,7 @@ _NORMAL = re.compile(
 )
 # In the Climate Normals, -7777 is an amount that rounds to zero. The others are of values that
 # are missing, undefined, inconsistent, or dates that are not defined or fall all year round.
-_NORMAL_CODES = {-7777: 0.0} | dict.fromkeys((-9999, -8888, -6666, -5555, -4444), np.nan)
+_NORMAL_CODES = {-7777.0: 0.0, **dict.fromkeys((-9999.0, -8888, -6666, -5555, -4444), np.nan)}
 # The marks for a gap in the Global Summary of the Day, which is known by its column FRSHTT.
 _SUMMARY_GAPS = {
     **dict.fromkeys(("TEMP", "DEWP", "SLP", "MAX", "MIN"), 9999.9),

@@ -105,6 +105,12 @@ def _time_of(dataset: "xr.Dataset", variable: "xr.DataArray") -> "xr.DataArray |
         if "time" in (name, each.attrs.get("standard_name")) or each.attrs.get("axis") == "T"
     ]
     axes = [name for name in variable.dims if name in dataset.variables]
+    # By CF a coordinate's units are enough to make it time.
+    others += [
+        name
+        for name, each in variable.coords.items()
+        if each.ndim and " since " in str(each.attrs.get("units"))
+    ]
     return next(filter(is_time, (dataset[n] for n in [*axes, *others, *variable.dims])), None)
 
 
@@ -115,7 +121,7 @@ def _owners(
     limits.check_limit(place, time.size, limits.CELLS // 12, "steps")
     for each in dataset.variables.values():
         if (each.attrs.get("sample_dimension"),) == time.dims:
-            counts = each.fillna(0).to_numpy().astype(int).clip(0)
+            counts = np.nan_to_num(each.to_numpy()).astype(int).clip(0)
             if counts.sum() > time.size:
                 raise InputError(
                     f"{place} has fewer values than its stations count. Fetch it again."
@@ -126,7 +132,7 @@ def _owners(
             each.dims == time.dims
             and (instance := each.attrs.get("instance_dimension")) in dataset.dims
         ):
-            owners = each.fillna(-1).to_numpy().astype(int)
+            owners = np.nan_to_num(each.to_numpy(), nan=-1).astype(int)
             return instance, np.where(owners < dataset.sizes[instance], owners, -1)
     if time.ndim < 2:
         return None

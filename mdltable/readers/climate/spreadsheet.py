@@ -27,6 +27,7 @@ from mdltable.table.coordinates import coordinate
 
 # More are read than can be clustered at once, so that `columns=` may pick among them.
 MOST_COLUMNS = 10 * limits.COLUMNS
+_WITH_OTHER_MARK = {".": r"^[-+\d. ]*,[\d. ]*$", ",": r"^[-+\d, ]*\.[\d, ]*$"}
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
 
 
@@ -118,8 +119,7 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
 
     first = io.BytesIO(file.data).readline(1 << 20).decode("utf-8-sig").rstrip("\r\n")
     separators = [each for each in ",\t;|" if each in first]
-    special = file.encoding or dialect.header is False or dialect.decimal == ","
-    if special or separators not in ([","], ["\t"]):
+    if file.encoding or dialect.header is False or separators not in ([","], ["\t"], [";"]):
         return None
     names = [name.strip('"') for name in first.split(separators[0])]
     worded = all(name[:1].isalpha() and name == name.strip() and '"' not in name for name in names)
@@ -129,6 +129,9 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
         return None
     head = io.BytesIO(file.data)
     rows = b"".join(head.readline() for _ in range(HEAD_ROWS + 1))
+    decimal = dialect.decimal or _evident_decimal(rows, separators[0])
+    if decimal in (None, separators[0]):
+        return None
     text = {name for name in names if is_identifier(name) or name in dialect.text}
     text.update(map(str, noaa.text_columns(names)))
     text |= {names[place] for place in _padded_columns(rows, separators[0]) if place < len(names)}
@@ -141,12 +144,23 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
             null_values=["", "NA"],
             true_values=[],
             false_values=[],
+            decimal_point=decimal,
         ),
     )
     last = [str(cells[-1].as_py() or "").strip() for cells in table.columns[:5] if len(cells)]
     if table.column_names != names or _is_summary(last):
         return None
-    return _from_clean(table, dialect)
+    return _from_clean(table, replace(dialect, decimal=decimal))
+
+
+def _evident_decimal(rows: bytes, separator: str) -> str | None:
+    """The one mark that the first rows have where it cannot group thousands, or the usual one."""
+    if separator == ",":
+        return "."
+    found = set(re.findall(rb"[\n\t;]-?\d+([.,])(?:\d\d?|\d{4,})(?=[\r\n\t;])", rows))
+    if not found:
+        return "." if separator == "\t" else None
+    return found.pop().decode() if len(found) == 1 else None
 
 
 def _padded_columns(rows: bytes, separator: str) -> set[int]:
@@ -160,7 +174,7 @@ def _padded_columns(rows: bytes, separator: str) -> set[int]:
 
 
 def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
-    """The frame, unless the table has dates, blank rows, long codes or decimal commas."""
+    """The frame, unless the table has dates, blank rows, long codes or the other decimal mark."""
     columns: dict[str, Any] = dict(zip(table.column_names, table.columns, strict=True))
     strings = {name: cells for name, cells in columns.items() if cells.type == pa.string()}
     measured = [name for name in columns if name not in strings]
@@ -168,9 +182,9 @@ def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
         columns[name].type not in (pa.float64(), pa.int64()) for name in measured
     ):
         return None
-    if any(
-        numbers.matches(cells.unique(), r"^[-+\d. ]*,[\d. ]*$").any() for cells in strings.values()
-    ):
+    other = _WITH_OTHER_MARK[str(dialect.decimal)]
+    open_to_doubt = strings.keys() - noaa.text_columns(columns)
+    if any(numbers.matches(strings[name].unique(), other).any() for name in open_to_doubt):
         return None
     values = np.empty((len(measured), table.num_rows))
     for row, name in zip(values, measured, strict=True):
@@ -180,5 +194,5 @@ def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
     if np.isnan(values[0]).any() and np.isnan(values).all(axis=0).any():
         return None
     frame = pd.DataFrame(values.T, columns=measured, copy=False)
-    read = typed(strings, replace(dialect, decimal="."), str, ".")
+    read = typed(strings, dialect, str, ".")
     return pd.concat([frame, pd.DataFrame(read)], axis=1)[table.column_names] if read else frame

@@ -21,6 +21,7 @@ if TYPE_CHECKING:
 DAY_AT_MOST, SHORTEST_MONTH, MEAN_MONTH, LONGEST_MONTH = 1.5, 27, 30.4375, 32
 _MOST_MONTHS = 12 * 20_000
 _MONTH_NAMES = "jan feb mar apr may jun jul aug sep oct nov dec".split()  # noqa: SIM905
+_CALENDARS = {"360": "360_day", "365": "365_day", "none": "standard", "": "standard"}
 _COUNTED = re.compile(r"(month|year)s? since (?:(\d+)(?:-(\d+))?|([a-z]{3})[a-z]* (\d+))")
 
 
@@ -98,9 +99,9 @@ class Steps:
             whole = self.monthly & (self.widths > 0.8 * np.median(self.widths))
             return np.where(whole, month_days, self.widths), self.days - self.widths / 2
         count = np.maximum(np.rint(30 / self.spacing), 1)
-        # Pentads and dekads divide each month alike, and so fall on few dates.
+        # Pentads, dekads and halves divide each month alike, and so fall on few dates.
         few_dates = len(np.unique(self.days.astype(int))) <= 2 * count
-        dividing = self.monthly | (np.isin(np.rint(self.spacing), (5, 10)) & few_dates)
+        dividing = self.monthly | (np.isin(np.rint(self.spacing), (5, 10, 15)) & few_dates)
         return np.where(dividing, month_days / count, self.spacing), self.days * ~dividing
 
 
@@ -129,14 +130,14 @@ def read_steps(
             ends = None
     try:
         months, days, elapsed = _decoded(numbers, units, calendar)
-        widths = None
+        widths, hole = None, 0.0
         if ends is not None:
             first, last = (_decoded(ends[:, side], units, calendar)[2] for side in (0, -1))
             # Bounds that span years and overlap are a climatology's.
             averaged = len(first) > 1 and last[0] - first[0] > 360 and first[1] < last[0] - 1
             if not averaged:
                 months, days, elapsed = _decoded(ends.mean(axis=1), units, calendar)
-                widths = last - first
+                widths, hole = last - first, _usual_hole(first, last, series)
     except (ValueError, OverflowError, TypeError) as error:
         raise InputError(
             f"{place}: cannot read the times of {axis.name!r} in {units!r} ({error}). "
@@ -144,11 +145,10 @@ def read_steps(
         ) from error
     spacing = _spacing(elapsed, series)
     if widths is not None:
-        # Bounds tell a step's length, as of one January a year. Steps a month apart are monthly.
-        usual = np.median(widths)
-        spacing = np.where(
-            (spacing >= SHORTEST_MONTH) & (len(spacing) > 1), max(usual, MEAN_MONTH), usual
-        )
+        # Steps a month apart are monthly. Else bounds tell their length, as of one January a year.
+        apart = (spacing >= SHORTEST_MONTH) & (len(spacing) > 1)
+        widths, days = widths + ~apart * hole, days + ~apart * hole / 2
+        spacing = np.maximum(widths, apart * MEAN_MONTH)
     if (length := spacing.min()) > LONGEST_MONTH:
         raise InputError(
             f"{place} has steps of {length:.0f} days. "
@@ -161,7 +161,11 @@ def as_series(singles: Sequence[Steps]) -> list[Steps]:
     """Files of one step each, spaced as they are from one another."""
     dates = np.array([31 * each.months[0] + each.days[0] for each in singles])
     spacing = _spacing(dates, None)[:1]
-    return [each if each.widths is not None else replace(each, spacing=spacing) for each in singles]
+    daily = spacing[0] <= DAY_AT_MOST
+    return [
+        replace(each, spacing=spacing, widths=None) if daily or each.widths is None else each
+        for each in singles
+    ]
 
 
 def _calendar_of(variable: "xr.DataArray") -> str | None:
@@ -181,7 +185,11 @@ def _numbers(times: "xr.DataArray") -> tuple[Floats, str, str]:
         return days.astype(float), epoch, calendar
     numbers = np.asarray(pd.to_numeric(values, errors="coerce"), dtype=float)
     units, calendar = times.attrs.get("units", ""), times.attrs.get("calendar", "standard")
-    return numbers, str(units).strip(), str(calendar).strip().lower()
+    calendar = _CALENDARS.get(spelt := str(calendar).strip().lower(), spelt)
+    # COARDS puts a climatology in the year 0, which the standard calendar lacks.
+    if calendar in ("standard", "gregorian") and re.search("since 0+-", str(units)):
+        calendar = "proleptic_gregorian"
+    return numbers, str(units).strip(), calendar
 
 
 def _decoded(numbers: Floats, units: str, calendar: str) -> tuple[Ints, Floats, Floats]:
@@ -266,3 +274,13 @@ def _spacing(elapsed: Floats, series: Ints | None) -> Floats:
     medians = pd.Series(gaps[within]).groupby(owners[1:][within]).quantile(0.5, "lower")
     usual[medians.index] = medians
     return usual[series]
+
+
+def _usual_hole(first: Floats, last: Floats, series: Ints | None) -> float:
+    """The usual days between one step's end and the next one's start.
+
+    Many files end a step at its last sample, such as 23:00, though it stands for the whole day.
+    """
+    order = np.lexsort((first,) if series is None else (first, series))
+    holes = first[order][1:] - last[order][:-1]
+    return max(float(np.median(holes)), 0) if len(holes) else 0

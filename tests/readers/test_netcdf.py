@@ -233,6 +233,11 @@ def test_bounds_that_end_at_the_last_sample_lose_nothing(read, edges, short):
     assert numbers(read(dataset))[0] == pytest.approx(DAYS, rel=1e-9)
 
 
+def test_the_totals_of_every_other_day_make_no_month(read):
+    with pytest.raises(InputError, match="lacks too many days"):
+        read(series("pr", np.arange(366), 1, units="mm", **SUM).isel(time=slice(0, None, 2)))
+
+
 @pytest.mark.parametrize(("units", "method"), [("mm", "mean"), ("mm/day", "sum")])
 def test_a_method_that_leaves_the_time_unclear_needs_units(read, units, method):
     dataset = series("pr", MONTHS, 2, units=units, cell_methods=f"time: {method}")

@@ -280,7 +280,9 @@ def _usual_hole(first: Floats, last: Floats, series: Ints | None) -> float:
     """The usual days between one step's end and the next one's start.
 
     Many files end a step at its last sample, such as 23:00, though it stands for the whole day.
+    Longer holes are missing steps, and give 0.
     """
     order = np.lexsort((first,) if series is None else (first, series))
     holes = first[order][1:] - last[order][:-1]
-    return max(float(np.median(holes)), 0) if len(holes) else 0
+    hole = max(float(np.median(holes)), 0) if len(holes) else 0
+    return hole if hole < 1 or hole < np.median(last - first) / 3 else 0

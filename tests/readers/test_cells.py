@@ -73,6 +73,9 @@ def test_resaved_forms_read_alike(read, form):
     [
         STATIONS,
         EUROPEAN,
+        ",a,b\n7,1.5,\n8,2,NA\n",
+        ",a,b\n,1.5,2\n,2,3\n",
+        "a,at,time\n1,2020-01-01 10:00,10:00\n",
         "a;b\n1,5;1.000\n2;3\n",
         "a;b\n1.5;1.234\n",
         "a\tb\n1,5\t1,234\n",

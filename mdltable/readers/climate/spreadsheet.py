@@ -115,14 +115,16 @@ def _counts_up(row: list[str]) -> bool:
 
 def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
     """UTF-8 CSV or TSV as programs write it, at pyarrow's speed. None for anything else."""
-    from pyarrow import csv
-
     first = io.BytesIO(file.data).readline(1 << 20).decode("utf-8-sig").rstrip("\r\n")
     separators = [each for each in ",\t;|" if each in first]
     if file.encoding or dialect.header is False or separators not in ([","], ["\t"], [";"]):
         return None
     names = [name.strip('"') for name in first.split(separators[0])]
-    worded = all(name[:1].isalpha() and name == name.strip() and '"' not in name for name in names)
+    # pandas and R give the column of row names no heading.
+    headings = names if names[0] else names[1:]
+    worded = all(
+        name[:1].isalpha() and name == name.strip() and '"' not in name for name in headings
+    )
     if not worded or len(set(names)) < len(names) or len(names) > MOST_COLUMNS:
         return None
     if len(file.data) > 2 * limits.CELLS or (separators == ["\t"] and b'"' in file.data):
@@ -130,15 +132,27 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
     head = io.BytesIO(file.data)
     rows = b"".join(head.readline() for _ in range(HEAD_ROWS + 1))
     decimal = dialect.decimal or _evident_decimal(rows, separators[0])
-    if decimal in (None, separators[0]):
+    if decimal is None or decimal == separators[0]:
         return None
     text = {name for name in names if is_identifier(name) or name in dialect.text}
     text.update(map(str, noaa.text_columns(names)))
     text |= {names[place] for place in _padded_columns(rows, separators[0]) if place < len(names)}
-    table = csv.read_csv(
-        pa.BufferReader(file.data),
-        csv.ReadOptions(block_size=max(1 << 20, 8192 * len(names))),
-        csv.ParseOptions(delimiter=separators[0]),
+    table = _parsed(file.data, separators[0], decimal, text, len(names))
+    if dates := {field.name for field in table.schema if pa.types.is_temporal(field.type)}:
+        table = _parsed(file.data, separators[0], decimal, text | dates, len(names))
+    last = [str(cells[-1].as_py() or "").strip() for cells in table.columns[:5] if len(cells)]
+    if table.column_names != names or _is_summary(last) or not (names[0] or any(last[:1])):
+        return None
+    return _from_clean(table, replace(dialect, decimal=decimal))
+
+
+def _parsed(data: bytes, separator: str, decimal: str, text: set[str], width: int) -> pa.Table:
+    from pyarrow import csv
+
+    return csv.read_csv(
+        pa.BufferReader(data),
+        csv.ReadOptions(block_size=max(1 << 20, 8192 * width)),
+        csv.ParseOptions(delimiter=separator),
         csv.ConvertOptions(
             column_types=dict.fromkeys(text, pa.string()),
             null_values=["", "NA"],
@@ -147,10 +161,6 @@ def _read_clean(file: File, dialect: Dialect) -> pd.DataFrame | None:
             decimal_point=decimal,
         ),
     )
-    last = [str(cells[-1].as_py() or "").strip() for cells in table.columns[:5] if len(cells)]
-    if table.column_names != names or _is_summary(last):
-        return None
-    return _from_clean(table, replace(dialect, decimal=decimal))
 
 
 def _evident_decimal(rows: bytes, separator: str) -> str | None:
@@ -174,12 +184,12 @@ def _padded_columns(rows: bytes, separator: str) -> set[int]:
 
 
 def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
-    """The frame, unless the table has dates, blank rows, long codes or the other decimal mark."""
+    """The frame, unless the table has blank rows, long codes or the other decimal mark."""
     columns: dict[str, Any] = dict(zip(table.column_names, table.columns, strict=True))
     strings = {name: cells for name, cells in columns.items() if cells.type == pa.string()}
     measured = [name for name in columns if name not in strings]
-    if not measured or any(
-        columns[name].type not in (pa.float64(), pa.int64()) for name in measured
+    if not (measured and table.num_rows) or any(
+        columns[name].type not in (pa.float64(), pa.int64(), pa.null()) for name in measured
     ):
         return None
     other = _WITH_OTHER_MARK[str(dialect.decimal)]
@@ -188,7 +198,7 @@ def _from_clean(table: pa.Table, dialect: Dialect) -> pd.DataFrame | None:
         return None
     values = np.empty((len(measured), table.num_rows))
     for row, name in zip(values, measured, strict=True):
-        row[:] = columns[name].to_numpy()
+        row[:] = np.nan if columns[name].type == pa.null() else columns[name].to_numpy()
     if (np.abs(values[:, :HEAD_ROWS]) >= EXACT_INTEGERS / 1000).any():
         return None
     if np.isnan(values[0]).any() and np.isnan(values).all(axis=0).any():

@@ -45,7 +45,7 @@ def character_nexus(collation: Collation) -> str:
     MrBayes refuses state labels and quoted names, so a comment holds the readings and the sigla.
     """
     characters, codes = _characters(collation)
-    attested = (collation.codes >= 0).any(axis=1)
+    attested = collation.codes.max(axis=1) >= 0
     if not attested.all():
         lost = listing(collation.witnesses[~attested], 20)
         log.warning("Left out of the NEXUS matrix, with no reading at all: %s", lost)

@@ -1,7 +1,6 @@
 """A file's bytes and text, and the log in which readers say what they found."""
 
 import codecs
-import gzip
 import logging
 import os
 import re
@@ -11,13 +10,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
-from io import BytesIO
 from pathlib import Path
 
 from mdltable import limits
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError
-from mdltable.readers.survey import blocks, survey
+from mdltable.readers.survey import blocks, survey, unpacked
 
 log = logging.getLogger("mdltable")
 
@@ -49,9 +47,7 @@ class File:
                     if status.st_size > limits.CELLS:
                         survey(stream, path)
                     data = stream.read()
-            if data.startswith(_GZIP):
-                survey(unpacked := gzip.GzipFile(fileobj=BytesIO(data)), path)
-                data = unpacked.read()
+            data = unpacked(data, path) if data.startswith(_GZIP) else data
         except (OSError, EOFError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {path}: {reason}. Check the path and file.") from error

@@ -1,8 +1,10 @@
 """A first pass over a large or packed file, which keeps nothing and refuses what is too large."""
 
+import gzip
 import re
+import zlib
 from collections.abc import Iterator
-from io import BufferedIOBase
+from io import BufferedIOBase, BytesIO
 
 import numpy as np
 
@@ -10,6 +12,7 @@ from mdltable import limits
 
 # Small enough to stay in the processor's cache.
 _BLOCK = 1 << 18
+_SAMPLE = 1 << 12
 _NO_TABLE = re.compile(
     rb"(\xef\xbb\xbf)?\s*([<{(\[]|#NEXUS)|PAR1|ARROW1|PK\x03|\xff{4}|\x1f\x8b", re.I
 )
@@ -41,3 +44,14 @@ def survey(stream: BufferedIOBase, place: object) -> None:
     for _ in blocks(stream, place):
         pass
     stream.seek(0)
+
+
+def unpacked(data: bytes, place: object) -> bytes:
+    """The content of a gzip file."""
+    # Its last bytes give its size, unless it was cut off: then its start packs far less tightly.
+    start = zlib.decompressobj(wbits=31).decompress(data[:_SAMPLE])
+    if 2 * len(start) * len(data) > _SAMPLE * limits.UNPACKED_BYTES:
+        size = int.from_bytes(data[-4:], "little")
+        limits.check_limit(place, size, limits.UNPACKED_BYTES, "unpacked bytes")
+    survey(stream := gzip.GzipFile(fileobj=BytesIO(data)), place)
+    return stream.read()

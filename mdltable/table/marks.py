@@ -20,6 +20,7 @@ NULL_WORDS = (
 _NULLS = frozenset(NULL_WORDS)
 # A reading in a coded matrix.
 NUMBERED = re.compile(r"\d{1,2}(\.0)?")
+_CODE = re.compile(r"\d[\d.,/ E+]*|[a-zA-Z]\d?")
 # Opens the comment in which our NEXUS keeps what its symbols and names stand for.
 NEXUS_KEY = "[mdltable key"
 
@@ -34,7 +35,6 @@ def null_words(words: Objects, codes: Ints) -> list[str]:
         return []
     sample = words[codes[:: len(codes) // 50 + 1, :: codes.shape[1] // 200 + 1]].ravel().tolist()
     others = [w for w in sample if w and w not in NULL_WORDS + LACUNA_MARKS + OMISSION_MARKS]
-    coded = all(re.fullmatch(r"[\d.,/ ]+|[a-zA-Z]\d?", word) for word in others)
-    lines = sum(word.count(" ") > 1 for word in others) > 0.9 * len(others)
-    foreign = len(set(others)) > 1 and (coded or lines)
+    unlike = sum(word.count(" ") > 1 or bool(_CODE.fullmatch(word)) for word in others)
+    foreign = len(set(others)) > 1 and unlike > 0.9 * len(others)
     return [word for word, code in found.items() if foreign or longest_run(codes == code) >= 3]

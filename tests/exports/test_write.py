@@ -110,6 +110,9 @@ def test_nexus_keeps_to_what_mrbayes_takes_and_loses_nothing(tmp_path):
     crux = frame["crux"].dropna().to_numpy()
     assert np.array_equal(differences, crux[:, None] != crux)
     pd.testing.assert_frame_equal(mdl.read_variants(path), frame.rename_axis("witness"))
+    path.write_text(path.read_text("utf-8").replace('character 2: "2", "é"', ""), "utf-8")
+    with pytest.raises(mdl.InputError, match="does not fit the matrix"):
+        mdl.read_variants(path)
 
 
 def test_commonnexus_reads_distances(tmp_path):

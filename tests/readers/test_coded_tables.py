@@ -29,6 +29,7 @@ def test_a_coded_matrix_reads_either_way_round(readings, frame, turned, null):
 
 def test_a_coded_matrix_that_names_only_its_witnesses(readings):
     assert readings(FRAME.to_csv(index=False, na_rep="NA")) == CODED
+    assert readings(FRAME.T.assign(**{"": list(CODED)})[::-1].to_csv(index=False)) == CODED
     assert readings(FRAME.T.to_csv(header=False, na_rep="NA")) == CODED
 
 
@@ -125,6 +126,17 @@ PRESENCE = pd.DataFrame(
 )
 def test_a_line_for_each_reading(readings, content):
     assert readings(content) == {"P": [*"aaa"], "Q": ["a", "b", None], "R": [*"bca"]}
+
+
+def test_a_stray_value_among_0_and_1_is_named(readings):
+    with pytest.raises(mdl.InputError, match="0 or 1 for each witness, but also '2'"):
+        readings(PRESENCE.to_csv().replace("1,a,1", "1,a,2"))
+
+
+def test_lines_of_verse_that_never_agree_go_by_their_names(readings):
+    lines = [f"v1.{n},line {n} of one,line {n} of two,None,checked\n" for n in range(6)]
+    found = readings(",A,B,C,notes\n" + "".join(lines))
+    assert (list(found), found["C"]) == ([*"ABC"], [None] * 6)
 
 
 def test_binary_characters_stay_as_they_are(readings):

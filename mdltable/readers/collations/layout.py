@@ -19,6 +19,7 @@ from mdltable.readers.collations.sheet import (
     Sheet,
     check_aligned,
     counts_up,
+    looks_of,
     orientation,
 )
 from mdltable.readers.file import log
@@ -64,8 +65,24 @@ def _sigla_first(sheet: Sheet) -> Sheet:
     return replace(sheet, codes=sheet.codes[:, [place, *others]])
 
 
+def _names_first(sheet: Sheet) -> Sheet:
+    """Bring a last column of names to the front, if the first holds readings."""
+    first, last = (sheet.text(sheet.codes[1:SAMPLE, place]) for place in (0, -1))
+    corner, heading = sheet.text(sheet.codes[0, [0, -1]])
+    if (
+        heading
+        or not corner
+        or looks_of(first)
+        or not looks_of(last)
+        or sheet.holds_readings(sheet.codes.shape[1] - 1)
+    ):
+        return sheet
+    return replace(sheet, codes=np.roll(sheet.codes, 1, axis=1))
+
+
 def align(sheet: Sheet, witnesses: str, header: bool | None, index: bool | None) -> Alignment:
     """Part names from readings. `header` and `index` say if the first row and column are names."""
+    sheet = _names_first(sheet) if header is not False and index is None else sheet
     if witnesses != "columns" and header is not False and index is None:
         sheet = _sigla_first(sheet)
     if witnesses == "auto":

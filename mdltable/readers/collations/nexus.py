@@ -58,7 +58,7 @@ def read_nexus(file: File) -> Alignment:
     commands = commands_of(file)
     form, taxa = Format.read(file, commands), [*map(word, words(commands.get("TAXLABELS", "")))]
     limits.check_collation(file, form.n_taxa or len(taxa) or 1, form.n_loci)
-    loci, states = labels_of(commands, form.n_loci)
+    loci, states = labels_of(file, commands, form.n_loci)
     tokens: dict[str, str] = {}
 
     def symbol(piece: str) -> str:
@@ -89,8 +89,8 @@ def read_nexus(file: File) -> Alignment:
     alignment = Alignment(
         file.name, names, loci, codes, vocabulary.words(), True, True, molecular=molecular
     )
-    if key := re.search(rf"(?m)^{re.escape(NEXUS_KEY)}\n([^\]]*)\]", file.text):
-        return _unlocked(alignment, key[1], vocabulary)
+    if comment := re.search(rf"(?m)^{re.escape(NEXUS_KEY)}\n([^\]]*)\]", file.text):
+        return _unlocked(alignment, comment[1], vocabulary)
     kept = np.ones(len(loci), bool)
     for part in stretches(commands.get("ELIMINATE", "")):
         kept[part] = False
@@ -185,9 +185,10 @@ def _unlocked(alignment: Alignment, key: str, vocabulary: Vocabulary) -> Alignme
             OMITTED if reading == "" else vocabulary.code(reading) for reading in readings[:10]
         ]
         # Of the characters that share a locus, only one has a reading for any witness.
-        codes[places[name], :-1] += table[states]
-    if (codes < 0).any():
-        raise stale
+        known, found = codes[places[name], :-1], table[states]
+        if (found < 0).any() or found[known != MISSING].any():
+            raise stale
+        known += found
     codes = codes.T[[rows.get(taxon, -1) for taxon, _ in taxa]]
     sigla = [name for _, name in taxa]
     return replace(alignment, witnesses=sigla, loci=[*loci], codes=codes, words=vocabulary.words())

@@ -136,7 +136,9 @@ def one_state(cell: str) -> str | None:
     return states.pop() if len(states) == 1 else None
 
 
-def labels_of(commands: dict[str, str], n_loci: int) -> tuple[list[str], dict[int, list[str]]]:
+def labels_of(
+    file: File, commands: dict[str, str], n_loci: int
+) -> tuple[list[str], dict[int, list[str]]]:
     """The names of the characters, and for each place the names of its states, as written."""
     names = dict(enumerate(words(commands.get("CHARLABELS", ""))))
     states = {}
@@ -146,7 +148,12 @@ def labels_of(commands: dict[str, str], n_loci: int) -> tuple[list[str], dict[in
             if token != ",":
                 entry.append(token)
                 continue
-            if entry and entry[0].isdecimal() and 0 <= (place := int(entry[0][:12]) - 1) < n_loci:
+            if entry and not entry[0].isdecimal():
+                raise InputError(
+                    f"{file}: {command} has {entry[0]!r} where a character's number belongs. "
+                    "Put quotes round labels that hold punctuation."
+                )
+            if entry and 0 <= (place := int(entry[0][:12]) - 1) < n_loci:
                 cut = entry.index("/") if "/" in entry else len(entry)
                 if command == "CHARSTATELABELS" and cut > 1:
                     names[place] = entry[1]

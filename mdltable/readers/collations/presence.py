@@ -7,13 +7,16 @@ import numpy as np
 import pandas as pd
 
 from mdltable import limits
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.errors import InputError, listing
 from mdltable.readers.collations.absences import report_ambiguous
 from mdltable.readers.collations.alignment import EMPTY, MISSING, OMITTED, Alignment, Vocabulary
 from mdltable.readers.collations.sheet import LOCUS_LABEL, MARKS, SAMPLE, Sheet
 from mdltable.readers.file import log
 
 _SHARES = {"": 0.0, "false": 0.0, "true": 1.0, "x": 1.0, **dict.fromkeys(MARKS, 0.0)}
+# The rows and columns that suffice to pass over most other tables.
+_GLANCE = 20
 _READING = re.compile("reading|rdg|variant", re.I)
 # A locus and its reading in one name, such as "12_a" or "12: wolf".
 _JOINED = re.compile(r"(.*?\d\S*?)(?:[,:=] ?| |[_.](?=[^_.]*$)|(?=[a-z]$))(.+)")
@@ -30,13 +33,15 @@ def read_presence(sheet: Sheet, witnesses: str) -> Alignment | None:
 def _read(sheet: Sheet, guess: bool) -> Alignment | None:
     if min(sheet.codes.shape) < 3:
         return None
-    middle = sheet.codes[1:SAMPLE, sheet.codes.shape[1] // 2 :][:, :SAMPLE]
-    if np.isnan(_shares(sheet, middle)).all(axis=0).all() or len(np.unique(middle[:, -2:])) > 200:
+    glance = _shares(sheet, sheet.codes[1:_GLANCE, -_GLANCE:])
+    if np.isnan(glance).mean() > 0.6 or not (glance == 1).any():
+        return None
+    if sheet.codes.shape[1] > 2 * limits.WITNESSES:
         return None
     header, body = sheet.text(sheet.codes[0]), sheet.codes[1:]
     body = body[(body != EMPTY).any(axis=1)]
     named = [_column(header, label) for label in (LOCUS_LABEL, _READING)]
-    binary = ~np.isnan(_shares(sheet, body[:SAMPLE])).any(axis=0)
+    binary: Bools = np.isnan(_shares(sheet, body[:SAMPLE])).mean(axis=0) < 0.2
     binary[[place for place in named if place is not None]] = False
     labels = np.flatnonzero(~binary).tolist()
     if not labels or binary.sum() < max(2, len(labels) - 1) or (None in named and not guess):
@@ -44,8 +49,13 @@ def _read(sheet: Sheet, guess: bool) -> Alignment | None:
     shares = _shares(sheet, body[:, binary])
     loci, readings = _names(sheet, body, labels, *named)
     places, names = pd.factorize(np.array(loci, dtype=object))
-    if np.isnan(shares).any() or len(names) == len(body):
+    if len(names) == len(body) or (np.isnan(shares).any() and None in named):
         return None
+    if len(odd := body[:, binary][np.isnan(shares)]):
+        raise InputError(
+            f"{sheet.place} has a line for each reading, with 0 or 1 for each witness, but also "
+            f"{listing(sheet.text(odd))}. Correct or empty those cells."
+        )
     sigla = [name for name, kept in zip(header, binary, strict=True) if kept]
     limits.check_collation(sheet.place, len(sigla), len(names))
     counts = pd.DataFrame(shares > 0).groupby(places).sum().to_numpy()
@@ -87,7 +97,7 @@ def _names(
     lines = [line for line in lines if len(set(line)) < len(line)] or lines[-1:]
     filled = pd.DataFrame(lines).T.replace("", None).ffill().fillna("")
     loci = [".".join(parts) for parts in filled.to_numpy().tolist()]
-    if reading is not None:
+    if reading is not None and (body[:, reading] != EMPTY).any():
         return loci, sheet.text(body[:, reading])
     if len(set(loci)) == len(loci):
         matches = [_JOINED.fullmatch(name) for name in loci]

@@ -80,7 +80,7 @@ def orientation(sheet: Sheet) -> str:
     if _is_coded(sheet.text(body[body > 0])) and (_are_names(top) or _are_names(side)):
         # Every locus has a reading 1, so codes can agree along a witness as well as across.
         # A table that names only one of the two names its witnesses.
-        leaning = _looks(top) - _looks(side) or _are_names(side) - _are_names(top)
+        leaning = looks_of(top) - looks_of(side) or _are_names(side) - _are_names(top)
         if verdict := labelled or _either(leaning > 0, leaning < 0):
             return verdict
         raise InputError(
@@ -90,8 +90,9 @@ def orientation(sheet: Sheet) -> str:
     found = (
         (ratio < _PLAIN and evidence >= 12 and agreed)
         or labelled
+        or (looks_of(top) * looks_of(side) < 0 and _either(looks_of(top) > 0, looks_of(side) > 0))
         or (ratio < _LIKELY and evidence >= 2 and agreed)
-        or _either(_looks(top) > 0, _looks(side) > 0)
+        or _either(looks_of(top) > 0, looks_of(side) > 0)
         or _any_agreement(sheet)
     )
     if not found:
@@ -116,7 +117,7 @@ def _are_names(cells: Sequence[str]) -> bool:
     return len(names) > 1 and len(set(names)) > 0.9 * len(names)
 
 
-def _looks(names: Sequence[str]) -> int:
+def looks_of(names: Sequence[str]) -> int:
     """1 for the names of loci, -1 for sigla, and 0 for any other cells."""
     if not _are_names(names):
         return 0

@@ -125,8 +125,8 @@ def _saved_frame(sheet: Sheet, masks: Sequence[str]) -> Alignment:
 def _masked(masks: Iterable[object], loci: Sequence[str]) -> Bools:
     """The cells that these rows of a mask hide."""
     column = pd.Series(list(masks), dtype=object)
-    frame = pd.DataFrame(np.zeros((len(column), len(loci)), bool), columns=loci)
-    return read_mask(frame.assign(mask=column), pd.Index(loci))
+    frame = pd.DataFrame(np.zeros((len(column), len(loci)), bool), columns=pd.Index(loci))
+    return read_mask(frame.assign(mask=column), frame.columns)
 
 
 def read_columnar(file: File, layout: Layout) -> Alignment:

@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import compress
+from typing import NamedTuple
 
 import numpy as np
 
@@ -29,8 +31,12 @@ from mdltable.readers.file import File, log
 # An undeclared siglum that fewer than this share of the entries cite is taken for a slip.
 _SLIPS = 0.25
 
-# Each cited row's reading, and whether only a group cites it.
-Citations = dict[int, tuple[Reading, bool]]
+
+class Citations(NamedTuple):
+    """Each cited row's reading at an entry, and the rows that only a group cites."""
+
+    readings: dict[int, Reading]
+    grouped: set[int]
 
 
 def sigla_of(file: File, document: Document, entries: Sequence[Entry]) -> Sigla:
@@ -54,12 +60,12 @@ def read_tei(file: File, root: Element, uncited: str) -> Alignment:
     if not (entries := entries_of(document)):
         raise unaligned(file, "it has no <app> with readings")
     sigla = sigla_of(file, document, entries)
-    claims = [_claims(entry, sigla) for entry in entries]
     n_books = sum(not sigla.layer_of(name) for name in sigla.names[: len(sigla.declarations)])
-    share_cited = sum(map(len, claims)) / len(claims) / n_books if n_books else 1.0
+    n_cited = sum(len(sigla.cited(r.wit or "")) for entry in entries for r in entry.readings)
+    share_cited = n_cited / len(entries) / n_books if n_books else 1.0
     rests = uncited_readings(file, entries, uncited, share_cited)
-    citations = [_citations(*pair, sigla) for pair in zip(claims, rests, strict=True)]
-    report_ambiguous(file, sum(r.ambiguous for each in citations for r, _ in each.values()))
+    citations = [_citations(*pair, sigla) for pair in zip(entries, rests, strict=True)]
+    report_ambiguous(file, sum(r.ambiguous for each in citations for r in each.readings.values()))
     # CollateX declares nobody, has no lemmas, and leaves out the witnesses that lack the words.
     bare = uncited == "auto" and not (n_books or any(rests) or any(e.lemma for e in entries))
     vocabulary = Vocabulary(OMITTED)
@@ -69,49 +75,56 @@ def read_tei(file: File, root: Element, uncited: str) -> Alignment:
     alignment = Alignment(
         file.name, sigla.names, loci, codes.T, vocabulary.words(), layers=sigla.layers
     )
-    cited = np.bincount([row for each in citations for row in each], minlength=len(sigla.names))
+    cited = np.bincount(
+        [row for each in citations for row in each.readings], minlength=len(sigla.names)
+    )
     return _attested(alignment, sigla, cited)
 
 
-def _claims(entry: Entry, sigla: Sigla) -> dict[int, list[tuple[int, Reading]]]:
-    """The readings for which each row is cited, each with the size of the group that cites it."""
-    claims: dict[int, list[tuple[int, Reading]]] = {}
-    for reading in entry.readings:
-        for row, size in sigla.cited(reading.wit or "").items():
-            claims.setdefault(row, []).append((size, reading))
+def _citations(entry: Entry, rest: Reading | None, sigla: Sigla) -> Citations:
+    """Who reads what. What is said of the whole verse yields to what the entry says."""
+    chosen, disputed = Citations({}, set()), set[int]()
+    cited = [(reading, sigla.cited(reading.wit or "")) for reading in entry.readings]
+    for reading, sizes in cited:
+        disputed |= sizes.keys() & (sizes if reading.layer else chosen.readings).keys()
+        chosen.readings.update(dict.fromkeys(sizes, reading))
+        chosen.grouped.update(compress(sizes, sizes.values()))
+    for row in sorted(disputed):
+        rivals = [(sizes[row], reading) for reading, sizes in cited if row in sizes]
+        chosen.grouped.discard(row)
+        for ending, reading, grouped in _resolve(rivals, rest):
+            layer = sigla.row(f"{sigla.names[row]} {ending}") if ending else row
+            chosen.readings[layer] = reading
+            chosen.grouped.update([layer] * grouped)
     for reading in entry.absent:
-        for row, size in sigla.cited(reading.wit or "").items():
-            claims.setdefault(row, [(size, reading)])
-    return claims
-
-
-def _citations(
-    claims: dict[int, list[tuple[int, Reading]]], rest: Reading | None, sigla: Sigla
-) -> Citations:
-    """The narrowest citation holds. Several tell of a correction, or else of an ambiguity."""
-    chosen: Citations = {}
-    for row, rivals in claims.items():
-        if len(rivals) == 1 and not (rest and rivals[0][1].layer == CORRECTED):
-            chosen[row] = rivals[0][1], rivals[0][0] > 0
-            continue
-        rivals = [(size, each) for size, each in rivals if not each.is_marker] or rivals
-        # A correction leaves the text that it corrects to a wider citation, or to the lemma.
-        plain = [size for size, each in rivals if not each.layer]
-        size = min(plain or [size for size, _ in rivals])
-        readings = sorted((r for n, r in rivals if n <= size), key=lambda each: each.time)
-        main = [each for each in readings if not each.layer]
-        main = main or ([rest] if rest and readings[0].layer == CORRECTED else readings)
-        main = [each for each in main if each.time == main[0].time]
-        if len({each.element.get("hand") for each in main}) == len(main):
-            main = main[:1]
-        for each in readings:
-            if each not in main:
-                ending = UNCORRECTED if each.layer == UNCORRECTED else CORRECTED
-                chosen[sigla.row(f"{sigla.names[row]} {ending}")] = each, size > 0
-        unsure = len({each.text for each in main}) > 1
-        reading = replace(main[0], text=None, ambiguous=True) if unsure else main[0]
-        chosen[row] = reading, size > 0 or reading is rest
+        for row in sigla.cited(reading.wit or ""):
+            chosen.readings.setdefault(row, reading)
     return chosen
+
+
+def _resolve(
+    rivals: list[tuple[int, Reading]], rest: Reading | None
+) -> Iterator[tuple[str, Reading, bool]]:
+    """The ending of each layer's siglum, its reading, and whether only a group cites it.
+
+    `rivals` are one witness's readings, each with the size of the group that cites it. The
+    narrowest citation holds. Several tell of a correction, or else of an ambiguity.
+    """
+    rivals = [(size, each) for size, each in rivals if not each.is_marker] or rivals
+    # A correction leaves the text that it corrects to a wider citation, or to the lemma.
+    size = min([size for size, each in rivals if not each.layer] or [size for size, _ in rivals])
+    readings = sorted((each for n, each in rivals if n <= size), key=lambda each: each.time)
+    main = [each for each in readings if not each.layer]
+    main = main or ([rest] if rest and readings[0].layer == CORRECTED else readings)
+    main = [each for each in main if each.time == main[0].time]
+    if len({each.element.get("hand") for each in main}) == len(main):
+        main = main[:1]
+    for each in readings:
+        if each not in main:
+            yield UNCORRECTED if each.layer == UNCORRECTED else CORRECTED, each, size > 0
+    unsure = len({each.text for each in main}) > 1
+    reading = replace(main[0], text=None, ambiguous=True) if unsure else main[0]
+    yield "", reading, size > 0 or reading is rest
 
 
 def _tabulate(
@@ -129,7 +142,8 @@ def _tabulate(
     # For each reading that holds an entry: who has that reading, and who has another.
     holders: dict[Element | None, tuple[Bools, Bools]] = {}
     departures = _departures(entries, citations)
-    for place, (entry, cited, rest) in enumerate(zip(entries, citations, rests, strict=True)):
+    for place, (entry, rest) in enumerate(zip(entries, rests, strict=True)):
+        cited = citations[place].readings
         there, silent = present[place], books & present[place]
         if outer := holders.get(next(entry.app.iterancestors("lem", "rdg"), None)):
             there, silent = there & ~outer[1], silent & outer[0]
@@ -137,13 +151,12 @@ def _tabulate(
         readings = [*entry.readings, *entry.absent, *filter(None, [rest])]
         numbers = {each.element: number for number, each in enumerate(readings)}
         choice = np.where(silent, numbers[rest.element] if rest else -1, -1)
-        choice[list(cited)] = [
-            -1 if each.text is None or (grouped and not there[row]) else numbers[each.element]
-            for row, (each, grouped) in cited.items()
-        ]
+        rows = list(cited)
+        choice[rows] = [-1 if r.text is None else numbers[r.element] for r in cited.values()]
+        choice[[row for row in citations[place].grouped if not there[row]]] = -1
         codes = vocabulary.codes([*(each.text for each in readings), None])[choice]
         if bare:
-            silent[list(cited)] = False
+            silent[rows] = False
             codes[silent] = EMPTY
         for element in (each.element for each in entry.readings if len(each.element)):
             if next(element.iter("app"), None) is not None:
@@ -152,7 +165,7 @@ def _tabulate(
         yield codes
 
 
-def _told_by_hands(cited: Citations, layers: dict[int, tuple[int, int]]) -> set[int]:
+def _told_by_hands(cited: dict[int, Reading], layers: dict[int, tuple[int, int]]) -> set[int]:
     """The witnesses whose first hand and corrector are both cited, so that none is left silent."""
     hands = [layers[row] for row in layers.keys() & cited.keys()]
     first = {book for book, time in hands if time == FIRST_HAND}
@@ -166,7 +179,9 @@ def _departures(entries: Sequence[Entry], citations: Sequence[Citations]) -> lis
 
     def leaving(place: int) -> set[int]:
         lemma = entries[place].lemma
-        return {r for r, (each, _) in citations[place].items() if lemma and each.text != lemma.text}
+        return {
+            r for r, each in citations[place].readings.items() if lemma and each.text != lemma.text
+        }
 
     around: list[tuple[int, int, int]] = []
     for start, stop, place in spans:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 
 from mdltable.readers.collations.alignment import tidy
 from mdltable.readers.collations.layers import (
@@ -52,7 +53,7 @@ class Sigla:
         self._groups: dict[str, Element] = {}
         self._cited: dict[str, dict[int, int]] = {}
         self._document, self._citations = document, citations
-        self._keys = {key for wit in set().union(*citations) for key in _keys(wit)}
+        self._keys = set(_keys(" ".join(set(" ".join(chain(*citations)).split()))))
         self._printed = _printed_sigla(list(document.root.iter("witness")))
         for outermost in document.root.iter(*_LISTS):
             if next(outermost.iterancestors(*_LISTS), None) is None:
@@ -91,8 +92,8 @@ class Sigla:
         if (name := self._enter(hand)) is None:
             return
         ending, words = name.removeprefix(witness).strip(" _-.()"), _description(hand)
-        first = re.fullmatch(rf"{BEFORE}|\*", ending, re.I) or _UNCORRECTED.search(words)
-        first = first or (ending == "1" and "corr" not in words.lower())
+        named = re.fullmatch(rf"{BEFORE}|\*", ending, re.I) or _UNCORRECTED.search(words)
+        first = named or (ending == "1" and "corr" not in words.lower())
         self.layers[name] = witness, FIRST_HAND if first else CORRECTOR + len(self.layers)
 
     def _is_hand(self, inner: Element, outer: Element) -> bool:
@@ -129,7 +130,8 @@ class Sigla:
         sources = [
             each
             for each in root.iter(*_SOURCES)
-            if _ids(each) and not self._known(_ids(each)[0]) and each.get(XML_ID, each.get("id"))
+            if _ids(each) and not self._known(_ids(each)[0])
+            if XML_ID in each.attrib or "id" in each.attrib
         ]
         cited = {each for each in sources if _ids(each)[0] in self._keys}
         if cited and not self.names:
@@ -162,13 +164,22 @@ class Sigla:
         """The rows that are named, each with the size of the group that names it, or else 0."""
         if attribute not in self._cited:
             sizes: dict[int, int] = {}
-            for key in _keys(attribute):
-                rows = self._group(key) if key in self._groups and key not in self._rows else None
-                for row in [self._find(key)] if rows is None else rows:
-                    size = len(rows or ())
-                    sizes[row] = min(size, sizes.get(row, size))
+            for pointer in attribute.split():
+                if pointer not in self._cited:
+                    self._cited[pointer] = self._pointed(pointer)
+                sizes.update(self._cited[pointer])
+            if any(sizes.values()):
+                parts = [self._cited[pointer] for pointer in attribute.split()]
+                sizes = {row: min(part[row] for part in parts if row in part) for row in sizes}
             self._cited[attribute] = sizes
         return self._cited[attribute]
+
+    def _pointed(self, pointer: str) -> dict[int, int]:
+        for key in _keys(pointer):
+            if key in self._groups and key not in self._rows:
+                return dict.fromkeys(rows := self._group(key), len(rows))
+            return {self._find(key): 0}
+        return {}
 
     def _group(self, key: str) -> set[int]:
         """The rows of a group's manuscripts, which it holds or points to."""

@@ -50,7 +50,7 @@ def unpacked(data: bytes, place: object) -> bytes:
     """The content of a gzip file."""
     # Its last bytes give its size, unless it was cut off: then its start packs far less tightly.
     start = zlib.decompressobj(wbits=31).decompress(data[:_SAMPLE])
-    if 2 * len(start) * len(data) > _SAMPLE * limits.UNPACKED_BYTES:
+    if 2 * len(start) * len(data) > min(len(data), _SAMPLE) * limits.UNPACKED_BYTES:
         size = int.from_bytes(data[-4:], "little")
         limits.check_limit(place, size, limits.UNPACKED_BYTES, "unpacked bytes")
     survey(stream := gzip.GzipFile(fileobj=BytesIO(data)), place)

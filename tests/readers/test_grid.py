@@ -147,8 +147,10 @@ def test_a_guessed_encoding_is_named_in_a_warning(caplog):
 def test_unpacked_size_is_limited(saved, monkeypatch):
     assert File.read(saved(gzip.compress(CSV.encode()))).text == CSV
     monkeypatch.setattr(limits, "UNPACKED_BYTES", 100_000)
-    with pytest.raises(LimitError, match="unpacked bytes"):
+    with pytest.raises(LimitError, match="has 200,000 unpacked bytes"):
         File.read(saved(gzip.compress(b"a" * 200_000)))
+    with pytest.raises(LimitError, match="or more unpacked bytes"):
+        File.read(saved(gzip.compress(b"a" * 50_000) * 4))
     with zipfile.ZipFile(stream := io.BytesIO(workbook(data=ROWS)), "a", zipfile.ZIP_DEFLATED) as z:
         z.writestr("xl/padding.xml", b" " * 200_000)
     with pytest.raises(LimitError, match="unpacked bytes"):

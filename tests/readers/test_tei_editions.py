@@ -47,7 +47,7 @@ def test_a_description_is_no_second_witness(texts):
     assert texts(tei(sources, app("a", b="#par"))) == {"P": "b", "Q": "a"}
 
 
-HANDS = f'<witness xml:id="P">Paris{listed("Pac", "Ppc")}</witness>'
+HANDS = f'<witness xml:id="P">Of the southern family{listed("Pac", "Ppc")}</witness>'
 
 
 @pytest.mark.parametrize(
@@ -134,9 +134,12 @@ def test_a_witness_that_replaces_a_span_is_missing_within_it(texts):
     assert texts(tei(listed("P", "Q"), base, *entries)) == {"P": "red fox box", "Q": "it ?"}
 
 
+SIGLA = [(0, "M1"), (1, "Ω")]
+
+
 def test_ids_that_only_count_give_way_to_the_printed_sigla(texts):
-    witnesses = [f'<witness xml:id="M{n}"><abbr>{s}</abbr></witness>' for n, s in enumerate("ΩV")]
-    assert texts(tei(listed(*witnesses), app("a", b="#M1"))) == {"Ω": "a", "V": "b"}
+    witnesses = [f'<witness xml:id="M{n}"><abbr>{s}</abbr></witness>' for n, s in SIGLA]
+    assert texts(tei(listed(*witnesses), app("a", b="#M1"))) == {"M1": "a", "Ω": "b"}
 
 
 def test_the_export_of_the_itsee_editor(texts):

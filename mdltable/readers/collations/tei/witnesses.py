@@ -25,6 +25,8 @@ _HAND = re.compile(r"\b(hands?\b|manus\b|(un)?corr|margin)", re.I)
 _FAMILY = re.compile(r"\b(famil|group|agreement|consensus|(hyp)?archetyp|common source)", re.I)
 _UNCORRECTED = re.compile(r"(before|ante) corr|uncorrected|^(the )?(first|original) hand", re.I)
 _HAND_ENDING = re.compile(f"{BEFORE}|{AFTER}|c|sl", re.I)
+# The characters in which a description says what the thing is.
+_OPENING = 50
 
 
 class Sigla:
@@ -64,15 +66,19 @@ class Sigla:
 
     def _declare(self, element: Element) -> None:
         """Enter a witness with its hands, or a group: a list, or a `witness` with members."""
-        inner = list(_members(element))
-        listed = element.tag in _LISTS or element.get("included")
-        if listed or not all(self._is_hand(each, element) for each in inner):
+        inner = list(_witnesses_in(element)) if element.tag == "witness" else []
+        hands = [each for each in inner if self._is_hand(each, element)]
+        book = element.tag == "witness" and not element.get("included")
+        if not book or (hands != inner and not _has_shelfmark(element)):
             self._groups.update(dict.fromkeys(_ids(element) + _siglum(element), element))
-            for child in inner:
+            for child in element.iterchildren("witness", *_LISTS):
                 self._declare(child)
         elif (name := self._enter(element)) is not None:
-            for hand in element.iterdescendants("witness"):
-                self._enter_hand(hand, name)
+            for each in inner:
+                for hand in each.iter("witness") if each in hands else ():
+                    self._enter_hand(hand, name)
+                if each not in hands:
+                    self._declare(each)
 
     def _enter(self, element: Element) -> str | None:
         described = [key for child in element if child.tag in _SOURCES for key in _ids(child)]
@@ -84,6 +90,7 @@ class Sigla:
             return None
         self.declarations.append(element)
         row = self.row(name)
+        self._aliases[keys[0]] = row
         for key in keys + _siglum(element) + _keys(element.get("sameAs", "")):
             self._aliases.setdefault(key, row)
         return name
@@ -98,16 +105,19 @@ class Sigla:
 
     def _is_hand(self, inner: Element, outer: Element) -> bool:
         """Whether a witness within another is a hand in that book, and not one of a family."""
-        if inner.tag != "witness":
-            return all(self._is_hand(each, outer) for each in _members(inner))
-        if not _ids(inner) or _has_shelfmark(inner) or _FAMILY.search(_description(outer)[:60]):
+        if not _ids(inner) or _has_shelfmark(inner):
             return False
         ours, theirs = (
             _siglum(each) + ([] if each in self._printed else _ids(each)[:1])
             for each in (inner, outer)
         )
-        extends = any(name.startswith(tuple(theirs)) for name in ours)
-        return extends or bool(_HAND.search(_description(inner)[:40]))
+        endings = [
+            name[len(start) :] for name in ours for start in theirs if name.startswith(start)
+        ]
+        described = _HAND.search(_description(inner)[:_OPENING])
+        if endings and (described or any(map(_HAND_ENDING.fullmatch, endings))):
+            return True
+        return bool(endings or described) and not _FAMILY.search(_description(outer)[:_OPENING])
 
     def _place_listed_hand(self, name: str, element: Element) -> None:
         """A witness declared beside the others is a hand only if its description allows it."""
@@ -227,8 +237,9 @@ def _ids(element: Element) -> list[str]:
     return [tidy(key) for name in (XML_ID, "id", "sigil", "n") if (key := element.get(name))]
 
 
-def _members(element: Element) -> Iterator[Element]:
-    return element.iterchildren("witness", *_LISTS)
+def _witnesses_in(element: Element) -> Iterator[Element]:
+    for child in element.iterchildren("witness", *_LISTS):
+        yield from [child] if child.tag == "witness" else _witnesses_in(child)
 
 
 def _shelf(source: Element) -> object:

@@ -52,7 +52,7 @@ def read_mask(frame: pd.DataFrame, columns: pd.Index) -> Bools:
 
 
 def _flags(entry: Any, frame: pd.DataFrame, row: int) -> Bools:
-    if isinstance(entry, list):
+    if isinstance(entry, list) and type(entry[0]) is bool:
         # bytes() reads a list of Python's booleans several times as fast as numpy does.
         with suppress(TypeError, ValueError):
             return np.frombuffer(bytes(entry), np.uint8).astype(bool)

@@ -1,8 +1,8 @@
 """A table of readings as an array of codes."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,9 @@ from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError, LimitError, listing
 from mdltable.jit import kernel
 from mdltable.parallel import thread_map
-from mdltable.table.columns import SIGLUM_HEADINGS, Patterns, check_unique, locus_columns
+from mdltable.table.columns import MASK, SIGLUM_HEADINGS, Patterns, check_unique, locus_columns
 from mdltable.table.mask import read_mask, with_mask
-from mdltable.table.numbering import as_text, batches, number_cells, storage
+from mdltable.table.numbering import Numbered, batch_width, batches, category_codes, number_cells
 
 LACUNA = -1
 OMISSION = ""
@@ -23,9 +23,8 @@ MOST_READINGS = np.iinfo(np.int16).max
 # The last is what pandas calls an index that it wrote to CSV.
 _INDEX_HEADINGS = (*SIGLUM_HEADINGS, "unnamed: 0")
 
-# For a batch of loci: a number for each cell, as loci × witnesses; the place in a vocabulary of
-# the reading that each number stands for, or LACUNA; and that vocabulary.
-_Batch = tuple[Ints, Ints, Objects]
+# The places of some loci, and what numbers their cells, locus after locus.
+_Run = tuple[Ints, Callable[[], Numbered]]
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,23 +58,24 @@ class Collation:
         """
         witnesses, loci = _sigla(frame), locus_columns(frame, columns)
         _check_indexed(frame, loci[0])
-        # The public ways to a column build a Series, which takes longer than reading its cells.
-        every = list(frame._iter_column_arrays())  # type: ignore[operator]
-        arrays = [every[place] for place in frame.columns.get_indexer(loci).tolist()]
-        alike: dict[object, list[int]] = defaultdict(list)
-        for place, array in enumerate(arrays):
-            alike[storage(array)].append(place)
 
-        def read(places: Sequence[int]) -> _Batch:
+        def read(places: Ints, arrays: Sequence[Any]) -> Numbered:
             try:
-                return _read_batch([arrays[place] for place in places])
+                return number_cells(arrays)
             except TypeError:
-                _refuse_collections(frame[loci[list(places)]])
+                _refuse_collections(frame[loci[places]])
                 raise
 
-        runs = [run for places in alike.values() for run in batches(places, len(frame))]
-        collation = _assemble(witnesses, loci, runs, read)
-        masked = read_mask(frame, loci)
+        if columns is None:
+            wanted = np.flatnonzero(frame.columns != MASK)
+        else:
+            wanted = frame.columns.get_indexer(loci)
+        runs = [(run, partial(read, run, arrays)) for run, arrays in batches(frame, wanted)]
+        collation = _assemble(witnesses, loci, runs)
+        if _mask_names_the_nulls(frame, collation):
+            masked = collation.codes == LACUNA
+        else:
+            masked = read_mask(frame, loci)
         if masked.any() and (masked & (collation.codes != LACUNA)).any():
             collation.codes[masked] = LACUNA
             collation = collation.take_witnesses(np.arange(len(witnesses)))
@@ -89,15 +89,19 @@ class Collation:
     def take_witnesses(self, order: Ints) -> "Collation":
         """The collation of the witnesses at `order`, with their readings numbered afresh."""
 
-        def read(places: Sequence[int]) -> _Batch:
+        def read(places: Ints) -> Numbered:
             first, end = places[0], places[-1] + 1
             codes, starts = self.codes[order, first:end].T, self.starts[first : end + 1]
             shifts = (starts[:-1, None] - starts[0] + 1).astype(np.int32)
             readings = self.readings[starts[0] : starts[-1]]
-            return (codes + shifts) * (codes != LACUNA), np.arange(-1, len(readings)), readings
+            meanings = np.arange(-1, len(readings))
+            return Numbered((codes + shifts) * (codes != LACUNA), meanings, readings)
 
-        runs = batches(range(len(self.loci)), len(order))
-        return _assemble(self.witnesses[order], self.loci, runs, read)
+        n_loci, width = len(self.loci), batch_width(len(order))
+        runs = np.split(np.arange(n_loci), range(width, n_loci, width))
+        return _assemble(
+            self.witnesses[order], self.loci, [(run, partial(read, run)) for run in runs]
+        )
 
     def take_loci(self, places: Ints) -> "Collation":
         """The collation of the loci at `places`, which may repeat."""
@@ -130,6 +134,20 @@ class Collation:
         return choices, np.add(codes.T, shifts[:, None], order="C")
 
 
+def comparable_codes(frame: pd.DataFrame, columns: Patterns | None = None) -> Ints:
+    """Witnesses × loci, equal where the readings are and `LACUNA` where there is none.
+
+    Categorical columns have such codes already, and reading their categories takes longer than
+    comparing every pair of witnesses.
+    """
+    codes = category_codes(frame) if columns is None and frame.size and MASK not in frame else None
+    if codes is None or (codes.max(axis=1) == LACUNA).any():
+        return Collation.from_frame(frame, columns).codes
+    _sigla(frame)
+    _check_indexed(frame, locus_columns(frame, None)[0])
+    return codes
+
+
 def _sigla(frame: pd.DataFrame) -> pd.Index:
     if not len(frame):
         raise InputError("The table has no witnesses. Give it one row for each witness.")
@@ -153,6 +171,17 @@ def _check_indexed(frame: pd.DataFrame, first: Any) -> None:
         )
 
 
+def _mask_names_the_nulls(frame: pd.DataFrame, collation: Collation) -> bool:
+    """So it does in what readers return, and that is much quicker to confirm than to read."""
+    if MASK not in frame or not pd.api.types.is_string_dtype(collation.loci):
+        return False
+    names = collation.loci.to_numpy(dtype=object)
+    return all(
+        type(entry) is list and entry == names.take((codes == LACUNA).nonzero()[0]).tolist()
+        for entry, codes in zip(frame[MASK].tolist(), collation.codes, strict=True)
+    )
+
+
 def _check_blank(witnesses: pd.Index, blank: Bools, masked: Bools) -> None:
     """A row of nulls, as a failed join leaves, is a fault unless its mask declares it all lost."""
     if blank.all():
@@ -162,23 +191,6 @@ def _check_blank(witnesses: pd.Index, blank: Bools, masked: Bools) -> None:
             f"No locus has a reading for {listing(undeclared)}. Drop such witnesses with "
             "drop_fragments(0), or keep one, unattached, with mark_lacuna(siglum)."
         )
-
-
-def _read_batch(arrays: Sequence[Any]) -> _Batch:
-    numbers, values = number_cells(arrays)
-    places: dict[str, int] = {}
-    meanings = [
-        LACUNA if value is None else places.setdefault(_reading(value), len(places))
-        for value in values
-    ]
-    vocabulary = np.fromiter(places, dtype=object, count=len(places))
-    return numbers.reshape(len(arrays), -1), np.array([*meanings, LACUNA]), vocabulary
-
-
-def _reading(value: Any) -> str:
-    if not isinstance(value, str) and pd.api.types.is_list_like(value):
-        raise TypeError(f"{value!r} is not one reading")
-    return as_text(value)
 
 
 def _refuse_collections(frame: pd.DataFrame) -> None:
@@ -191,23 +203,18 @@ def _refuse_collections(frame: pd.DataFrame) -> None:
                 ) from None
 
 
-def _assemble(
-    witnesses: pd.Index,
-    loci: pd.Index,
-    runs: Sequence[Sequence[int]],
-    read: Callable[[Sequence[int]], _Batch],
-) -> Collation:
+def _assemble(witnesses: pd.Index, loci: pd.Index, runs: Sequence[_Run]) -> Collation:
     """Read each run of loci, and number the readings of each locus as they first appear."""
     codes = np.empty((len(witnesses), len(loci)), np.int16)
     sizes = np.empty(len(loci), np.int64)
 
-    def encode(places: Sequence[int]) -> Objects:
-        numbers, meanings, vocabulary = read(places)
-        adjacent = places[-1] - places[0] == len(places) - 1
-        where = slice(places[0], places[-1] + 1) if adjacent else np.array(places)
+    def encode(run: _Run) -> Objects:
+        places, read = run
+        numbers, meanings, vocabulary = read()
+        numbers = np.require(numbers, np.int32, "CW").reshape(len(places), -1)
+        where = slice(places[0], places[-1] + 1) if (np.diff(places) == 1).all() else places
         local, found = np.empty(numbers.shape, np.int16), np.empty(numbers.size, np.int32)
         counts, seen = np.empty(len(places), np.int64), np.full(len(vocabulary) + 1, -2, np.int32)
-        numbers = np.ascontiguousarray(numbers, np.int32)
         _renumber(numbers, meanings, seen, local, found, counts)
         codes[:, where], sizes[where] = local.T, counts
         return vocabulary[found[: counts.sum()]]
@@ -217,8 +224,9 @@ def _assemble(
         raise LimitError(
             f"Locus {loci[int(sizes.argmax())]!r} has over {MOST_READINGS:,} readings. Drop it."
         )
-    owners = np.concatenate(runs)
-    readings = readings[np.argsort(np.repeat(owners, sizes[owners]), kind="stable")]
+    owners = np.concatenate([places for places, _ in runs])
+    if (np.diff(owners) < 0).any():
+        readings = readings[np.argsort(np.repeat(owners, sizes[owners]), kind="stable")]
     return Collation(witnesses, loci, codes, readings, np.concatenate([[0], np.cumsum(sizes)]))
 
 

@@ -1,104 +1,176 @@
-"""Numbering the distinct values in columns of any type, each type in its quickest way."""
+"""Numbering the readings in columns of any type, each type in its quickest way."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mdltable.arrays import Ints
-from mdltable.table.strings import number_objects, number_strings
+from mdltable.arrays import Ints, Objects
 
 # The cells handled at a time, so that they stay in the processor's cache.
-BATCH_CELLS = 1 << 17
-# Fewer cells than this are not worth compiling or loading a kernel for.
-FEW_CELLS = 1 << 16
-
-Numbered = tuple[Ints, Sequence[Any]]
-
-
-def batches(places: Sequence[int], n_rows: int) -> list[Sequence[int]]:
-    """Cut the places of columns into runs of about `BATCH_CELLS` cells."""
-    width = max(BATCH_CELLS // max(n_rows, 1), 1)
-    return [places[start : start + width] for start in range(0, len(places), width)]
+BATCH_CELLS = 1 << 18
+# The cells that tell whether equal strings are one object, and in what order they were made.
+SAMPLE = 1 << 10
+_TEXT = ("string", "empty")
 
 
-def storage(column: Any) -> object:
-    """A key that is equal for columns that can be numbered together."""
-    if isinstance(column, pd.arrays.ArrowExtensionArray):
-        return column.__arrow_array__().type
-    return pd.Categorical if isinstance(column, pd.Categorical) else column.dtype
+class Numbered(NamedTuple):
+    """Cells as `numbers`. Number n stands for `vocabulary[meanings[n]]`, or for null if that is −1.
 
-
-def number_cells(columns: Sequence[Any]) -> Numbered:
-    """Number the cells of arrays of one length and `storage`, one array after another.
-
-    Returns each cell's place in a list of values. A null is −1 or a None in that list, and a value
-    may be listed twice. A cell that cannot be hashed raises TypeError.
+    The vocabulary lists each text once. Number −1 is null, so `meanings` ends in −1.
     """
-    return _way(columns[0], len(columns) * len(columns[0]))(columns)
+
+    numbers: Ints
+    meanings: Ints
+    vocabulary: Objects
 
 
-def _way(column: Any, n_cells: int) -> Callable[[Sequence[Any]], Numbered]:
-    if isinstance(column, pd.Categorical):
-        return _categories
-    if isinstance(column, np.ndarray) and column.dtype != object:
-        return _numbers
-    if isinstance(column, pd.arrays.IntegerArray | pd.arrays.FloatingArray):
-        return _nullable_numbers
-    if n_cells < FEW_CELLS:
-        return _anything
-    if isinstance(column, np.ndarray | pd.arrays.StringArray):
-        return _objects
-    if isinstance(column, pd.arrays.ArrowExtensionArray):
-        kind = storage(column)
-        if pa.types.is_string(kind) or pa.types.is_large_string(kind):
-            return _arrow_strings
-    return _anything
+def batch_width(n_rows: int) -> int:
+    """The columns that make a batch."""
+    return max(BATCH_CELLS // max(n_rows, 1), 1)
 
 
-def _numbers(columns: Sequence[Any]) -> Numbered:
-    numbers, distinct = pd.factorize(np.concatenate(columns))
-    return numbers, list(distinct)
+def batches(frame: pd.DataFrame, wanted: Ints) -> Iterator[tuple[Ints, list[Any]]]:
+    """The columns at `wanted` in batches of one type: their places in `wanted`, and their arrays.
+
+    An array is pandas' own for one column, or numpy's, as columns × rows. They come from the
+    frame's blocks, since the public ways to a column take longer than reading its cells.
+    """
+    places = np.full(frame.shape[1], -1)
+    places[wanted] = np.arange(len(wanted))
+    width, place_of = batch_width(len(frame)), places.tolist()
+    pending: dict[object, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
+    for block in frame._mgr.blocks:  # type: ignore[attr-defined]
+        columns, values = block.mgr_locs.as_array, block.values
+        if values.ndim == 1:
+            pieces = [([place], values)] if (place := place_of[columns[0]]) >= 0 else []
+        else:
+            pieces = list(_cut(places[columns], values, width))
+        for owned, cells in pieces:
+            owners, arrays = pending[key := _storage(cells)]
+            owners += owned
+            arrays.append(cells)
+            if len(owners) >= width:
+                yield np.array(owners), pending.pop(key)[1]
+    yield from ((np.array(owners), arrays) for owners, arrays in pending.values())
 
 
-def _nullable_numbers(columns: Sequence[Any]) -> Numbered:
-    numbers, distinct = pd.factorize(columns[0]._concat_same_type(columns))
-    return numbers, list(distinct)
+def _cut(places: Ints, cells: Any, width: int) -> Iterator[tuple[list[int], Any]]:
+    """A block's wanted columns, `width` at a time."""
+    for start in range(0, len(places), width):
+        owned, part = places[start : start + width], cells[start : start + width]
+        if (wanted := owned >= 0).any():
+            yield owned[wanted].tolist(), part if wanted.all() else part[wanted]
 
 
-def _arrow_strings(columns: Sequence[Any]) -> Numbered:
-    return number_strings([part for column in columns for part in column.__arrow_array__().chunks])
+def _storage(array: Any) -> object:
+    """A key that is equal for arrays that can be numbered together."""
+    if type(array) is pd.Categorical:
+        return pd.Categorical
+    if isinstance(array, pd.arrays.ArrowExtensionArray):
+        return array.__arrow_array__().type
+    return array.dtype
 
 
-def _objects(columns: Sequence[Any]) -> Numbered:
-    return number_objects([np.asarray(column) for column in columns]) or _anything(columns)
+def number_cells(arrays: Sequence[Any]) -> Numbered:
+    """Number the cells of a batch's arrays, one after another.
+
+    A cell that is a collection raises TypeError.
+    """
+    first = arrays[0]
+    if isinstance(first, pd.Categorical):
+        return _categories(arrays)
+    if isinstance(first, pd.arrays.ArrowExtensionArray):
+        if _storage(first) in (pa.string(), pa.large_string()):
+            chunks = [chunk for array in arrays for chunk in array.__arrow_array__().chunks]
+            return _strings(pa.chunked_array(chunks, _storage(first)).combine_chunks())
+    elif isinstance(first, pd.arrays.IntegerArray | pd.arrays.FloatingArray):
+        return _listed(*pd.factorize(first._concat_same_type(arrays)))  # type: ignore[attr-defined]
+    elif isinstance(first, np.ndarray) and first.dtype != object:
+        return _listed(*pd.factorize(np.concatenate(arrays).ravel()))
+    cells = [np.asarray(array.astype(object, copy=False)) for array in arrays]
+    return _objects(np.atleast_2d(cells[0] if len(cells) == 1 else np.concatenate(cells)))
 
 
-def _categories(columns: Sequence[Any]) -> Numbered:
-    """Columns that share their categories list them once."""
-    values: list[Any] = []
-    starts: dict[int, int] = {}
-    for column in columns:
-        if id(column.dtype) not in starts:
-            starts[id(column.dtype)] = len(values) + 1
-            values += [None, *column.categories.tolist()]
-    shifts = np.array([starts[id(column.dtype)] for column in columns], np.int32)
-    return (np.stack([column.codes for column in columns]) + shifts[:, None]).ravel(), values
+def _strings(strings: pa.Array) -> Numbered:
+    encoded = strings.dictionary_encode(null_encoding="encode")
+    vocabulary = encoded.dictionary.to_numpy(zero_copy_only=False)
+    meanings = np.arange(len(vocabulary) + 1)
+    meanings[np.append(encoded.dictionary.is_null().to_numpy(zero_copy_only=False), True)] = -1
+    return Numbered(encoded.indices.to_numpy(), meanings, vocabulary)
 
 
-def _anything(columns: Sequence[Any]) -> Numbered:
-    # With a None among them, pandas compares strings whole, not up to their first zero byte.
-    parts = [np.asarray(column.astype(object, copy=False)) for column in columns]
-    cells = np.concatenate([*parts, np.array([None])])
-    numbers, distinct = pd.factorize(cells)
-    if any(not isinstance(value, str) and value in (0, 1) for value in distinct):
-        # To a hash table True is 1.
-        flags = np.array([isinstance(cell, bool | np.bool_) for cell in cells])
-        cells[flags] = cells[flags].astype(str)
-        numbers, distinct = pd.factorize(cells)
-    return numbers[:-1], distinct.tolist()
+def _categories(columns: Sequence[pd.Categorical]) -> Numbered:
+    """Number the categories as cells, and point each column's codes at its own."""
+    lists = [column.dtype.categories.array for column in columns]
+    if len(set(map(_storage, lists))) > 1:
+        lists = [np.asarray(each.astype(object)) for each in lists]
+    numbers, meanings, vocabulary = number_cells(lists)
+    sizes = np.array([len(each) for each in lists])
+    starts = np.cumsum(sizes) - sizes
+    # A null stands before each column's categories, where its code of −1 points.
+    shifts = (starts + np.arange(1, len(columns) + 1)).astype(np.int32)
+    codes = np.concatenate([column.codes for column in columns]).reshape(len(columns), -1)
+    meanings = np.insert(meanings[numbers], [*starts, len(numbers)], -1)
+    return Numbered(codes + shifts[:, None], meanings, vocabulary)
+
+
+def category_codes(frame: pd.DataFrame) -> Ints | None:
+    """The codes that pandas holds, as rows × columns, if every column is a category of strings."""
+    arrays: list[Any] = [None] * frame.shape[1]
+    for block in frame._mgr.blocks:  # type: ignore[attr-defined]
+        column = block.values
+        if type(column) is not pd.Categorical or column.categories.inferred_type not in _TEXT:
+            return None
+        arrays[block.mgr_locs.as_array[0]] = column._codes  # type: ignore[attr-defined]
+    return np.concatenate(arrays).reshape(len(arrays), -1).T
+
+
+def _objects(cells: Objects) -> Numbered:
+    """Readers make one object of each word, and then only the distinct objects need be read."""
+    # The bytes of an object array are its objects' ids.
+    ids = np.frombuffer(cells.tobytes(), np.intp).reshape(cells.shape)
+    if 2 * len(pd.unique(ids.ravel()[:SAMPLE])) > SAMPLE:
+        # Visiting the objects in the order of their making spares a cache miss for each.
+        if min(ids.shape) > 1 and _stride(ids[:, 0]) < _stride(ids[0]):
+            found = _read(cells.T.ravel())
+            return found._replace(numbers=found.numbers.reshape(cells.T.shape).T)
+        return _read(cells.ravel())
+    numbers, distinct = pd.factorize(ids.ravel(), size_hint=SAMPLE)
+    examples = np.empty(len(distinct), np.intp)
+    examples[numbers] = np.arange(len(numbers))
+    found = _read(cells[np.unravel_index(examples, cells.shape)])
+    return Numbered(numbers, np.append(found.meanings[found.numbers], -1), found.vocabulary)
+
+
+def _stride(ids: Ints) -> float:
+    return float(np.median(np.abs(np.diff(ids[:SAMPLE]))))
+
+
+def _read(cells: Objects) -> Numbered:
+    with suppress(pa.ArrowException, UnicodeError):
+        return _strings(pa.array(cells, pa.large_string(), from_pandas=True))
+    # To a hash table True is 1. With a None among them, pandas compares strings past a zero byte.
+    plain = [str(cell) if isinstance(cell, bool | np.bool_) else cell for cell in cells.tolist()]
+    numbers, distinct = pd.factorize(np.fromiter([*plain, None], object))
+    return _listed(numbers[:-1], distinct)
+
+
+def _listed(numbers: Ints, values: Any) -> Numbered:
+    """Cells that are places in `values`, or −1."""
+    places: dict[str, int] = {}
+    meanings = [places.setdefault(_reading(value), len(places)) for value in values]
+    return Numbered(numbers, np.array([*meanings, -1]), np.fromiter(places, object, len(places)))
+
+
+def _reading(value: Any) -> str:
+    if not isinstance(value, str) and pd.api.types.is_list_like(value):
+        raise TypeError(f"{value!r} is not one reading")
+    return as_text(value)
 
 
 def as_text(value: Any) -> str:

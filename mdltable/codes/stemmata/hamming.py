@@ -1,5 +1,6 @@
 """Normalised Hamming distance: k/n, for k differences among the n loci that two witnesses have."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -13,16 +14,26 @@ from mdltable.table.collation import Collation
 WORD_BITS = 64
 LEAST_DEPTH = 4
 # A tile of pairs keeps its running counts in the processor's nearest caches.
-TILE_ROWS, TILE_COLUMNS = 32, 256
+TILE_ROWS, TILE_COLUMNS = 64, 256
 # Comparisons of two words below which starting threads costs more than it saves.
 THREADED_WORK = 20_000_000
 
 
 def hamming_distances(collation: Collation) -> Floats:
     """The share of differences for each pair of witnesses; NaN where they share no locus."""
-    differences, overlaps = hamming_counts(collation.codes)
-    with np.errstate(invalid="ignore"):
-        return differences / overlaps
+    return hamming_shares(collation.codes)
+
+
+def hamming_shares(codes: Ints) -> Floats:
+    """The same for witnesses × loci, where a negative code is a lacuna."""
+    distances = np.empty((len(codes), len(codes)))
+
+    def store(top: int, differences: Ints, overlaps: Ints) -> None:
+        with np.errstate(invalid="ignore"):
+            _mirror(distances, top, differences / overlaps)
+
+    _count_pairs(codes, store)
+    return distances
 
 
 def hamming_counts(codes: Ints) -> tuple[Ints, Ints]:
@@ -38,36 +49,52 @@ def hamming_counts(codes: Ints) -> tuple[Ints, Ints]:
     differences, overlaps
         Symmetric int32 matrices. The diagonal of `overlaps` counts each witness's loci.
     """
-    planes, depths = _bit_planes(codes)
-    n = len(codes)
-    differences, overlaps = np.empty((n, n), np.int32), np.empty((n, n), np.int32)
+    counts = np.empty((2, len(codes), len(codes)), np.int32)
 
-    def count(rows: range) -> None:
-        tally = np.empty((TILE_ROWS + 1, TILE_COLUMNS), np.uint64)
-        for top in rows:
-            _count_band(planes, depths, top, tally, differences, overlaps)
+    def store(top: int, differences: Ints, overlaps: Ints) -> None:
+        _mirror(counts[0], top, differences)
+        _mirror(counts[1], top, overlaps)
 
-    tops = range(0, n, TILE_ROWS)
-    small = n * n * len(depths) < THREADED_WORK
-    thread_map(count, [tops] if small else [range(top, top + 1) for top in tops], "distances")
-    return differences, overlaps
+    _count_pairs(codes, store)
+    return counts[0], counts[1]
 
 
-def _bit_planes(codes: Ints) -> tuple[Ints, Ints]:
-    """Pack the codes 64 loci to a word, as words × planes × witnesses.
+def _mirror(matrix: Floats | Ints, top: int, band: Any) -> None:
+    bottom = top + len(band)
+    matrix[top:bottom, :bottom], matrix[:top, top:bottom] = band, band[:, :top].T
 
-    Plane 0 says which loci are present, and plane p holds bit p − 1 of the codes. A word's depth
-    is the number of planes that it needs, so one locus with many readings slows only its own word.
+
+def _count_pairs(codes: Ints, store: Callable[[int, Ints, Ints], None]) -> None:
+    """Hand `store` each band of rows: its top, and its counts with every row up to its last.
+
+    The codes are packed 64 loci to a word, as words × planes × witnesses. Plane 0 says which loci
+    are present, and plane p holds bit p − 1 of the codes. A word's depth is the number of planes
+    that it needs, so one locus with many readings slows only its own word.
     """
     n, n_loci = codes.shape
     largest = np.maximum.reduceat(codes.max(axis=0, initial=1), range(0, n_loci, WORD_BITS))
-    depths = np.array([1 + int(code).bit_length() for code in largest], dtype=np.int64)
-    packed = np.zeros((depths.max(initial=LEAST_DEPTH), n, len(depths) * 8), np.uint8)
-    for top in range(0, n, TILE_ROWS):
-        band = codes[top : top + TILE_ROWS]
-        for plane, bits in enumerate(packed[:, top : top + TILE_ROWS, : -(-n_loci // 8)]):
+    depths = 1 + np.frexp(largest)[1].astype(np.int64)
+    planes = np.zeros((len(depths), depths.max(initial=LEAST_DEPTH), n), np.uint64)
+
+    def pack(top: int) -> None:
+        band = np.ascontiguousarray(codes[top : top + TILE_ROWS])
+        packed = np.zeros((depths.max(), len(band), len(depths) * 8), np.uint8)
+        for plane, bits in enumerate(packed[:, :, : -(-n_loci // 8)]):
             bits[:] = np.packbits((band & (1 << plane - 1)) != 0 if plane else band >= 0, axis=1)
-    return np.ascontiguousarray(packed.view(np.uint64).transpose(2, 0, 1)), depths
+        planes[:, : len(packed), top : top + TILE_ROWS] = packed.view(np.uint64).transpose(2, 0, 1)
+
+    def count(top: int) -> None:
+        bottom = min(top + TILE_ROWS, n)
+        tally = np.zeros((bottom - top, bottom), np.uint64)
+        _count_band(planes, depths, top, np.zeros(TILE_COLUMNS, np.uint64), tally)
+        store(top, tally.astype(np.uint32), tally >> 32)
+
+    tops = range(0, n, TILE_ROWS)
+    for step in pack, count:
+        if n * n * len(depths) < THREADED_WORK:
+            list(map(step, tops))
+        else:
+            thread_map(step, tops[::-1], "distances")
 
 
 @intrinsic  # type: ignore[untyped-decorator]
@@ -76,41 +103,32 @@ def _popcount(typing_context: Any, word: Any) -> Any:
 
 
 @kernel
-def _count_band(
-    planes: Ints, depths: Ints, top: int, tally: Ints, differences: Ints, overlaps: Ints
-) -> None:
+def _count_band(planes: Ints, depths: Ints, top: int, unequal: Ints, tally: Ints) -> None:
     """Count the pairs of one band of rows with itself and with the rows above it.
 
     A tally holds the overlap in its high half and the differences in its low half.
     """
-    bottom = min(top + TILE_ROWS, planes.shape[2])
+    bottom = tally.shape[1]
     half = np.uint64(32)
-    unequal = tally[TILE_ROWS]
     for left in range(0, bottom, TILE_COLUMNS):
         width = min(TILE_COLUMNS, bottom - left)
-        for i in range(TILE_ROWS + 1):
-            for j in range(width):
-                tally[i, j] = 0
         for word in range(len(depths)):
-            # Three planes cover eight readings, and are compared in one pass with the counting.
-            layers, deep = planes[word], depths[word] > LEAST_DEPTH
-            present, ones = layers[0, left:], layers[1, left:]
-            twos, fours = layers[2, left:], layers[3, left:]
+            layers, depth = planes[word], depths[word]
+            present, ones, twos = layers[0, left:], layers[1, left:], layers[2, left:]
+            # Three planes cover eight readings. Any more are first folded into the third.
+            fours = unequal if depth > LEAST_DEPTH else layers[3, left:]
             for i in range(top, bottom):
-                for plane in range(LEAST_DEPTH, depths[word]):
-                    own, others = layers[plane, i], layers[plane, left:]
-                    for j in range(width):
-                        unequal[j] |= own ^ others[j]
                 has, one, two, four = layers[0, i], layers[1, i], layers[2, i], layers[3, i]
-                counts = tally[i - top]
+                if depth > LEAST_DEPTH:
+                    four = np.uint64(0)
+                    for j in range(width):
+                        unequal[j] = 0
+                    for plane in range(LEAST_DEPTH - 1, depth):
+                        own, others = layers[plane, i], layers[plane, left:]
+                        for j in range(width):
+                            unequal[j] |= own ^ others[j]
+                counts = tally[i - top, left:]
                 for j in range(width):
                     both = has & present[j]
-                    differing = (one ^ ones[j]) | (two ^ twos[j]) | (four ^ fours[j]) | unequal[j]
+                    differing = (one ^ ones[j]) | (two ^ twos[j]) | (four ^ fours[j])
                     counts[j] += (_popcount(both) << half) + _popcount(both & differing)
-                for j in range(width if deep else 0):
-                    unequal[j] = 0
-        for j in range(width):
-            for i in range(top, bottom):
-                count = tally[i - top, j]
-                overlaps[i, left + j] = overlaps[left + j, i] = count >> half
-                differences[i, left + j] = differences[left + j, i] = np.uint32(count)

@@ -11,8 +11,9 @@ from threadpoolctl import threadpool_limits
 
 import mdltable as mdl
 from mdltable.codes.clusters.inexact import price
+from mdltable.codes.clusters.moments import Moments
 from mdltable.codes.clusters.subspace import Partition
-from mdltable.search.clusters.principal import Fitter, Moments
+from mdltable.search.clusters.principal import Fitter
 
 PAPER = {"n_clusters": 34, "best_bound": 0.4, "sampling_factor": 0.1, "min_cluster_size": 150}
 

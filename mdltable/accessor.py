@@ -12,6 +12,7 @@ from mdltable import cleaning, clusters, stemmata
 from mdltable.exports import write
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import Result
+from mdltable.table import seasons
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -51,6 +52,7 @@ class Accessor:
     code_lengths = _method(stemmata.code_lengths)
     stemma = _method(stemmata.stemma)
     cluster = _method(clusters.cluster)
+    align_seasons = _method(seasons.align_seasons)
 
     def score(self, explanation: Any = None, /, *args: Any, **options: Any) -> Result:
         """Price anyone's stemma, or anyone's partition of the rows, in the bits of "mdl".

@@ -20,7 +20,13 @@ from mdltable.results.account import Account, mixture_account, partition_account
 from mdltable.results.clustering import Clustering
 from mdltable.search.clusters.kmeans import kmeans
 from mdltable.search.clusters.lmclus import lmclus
-from mdltable.search.clusters.mdl.fit import MOST_NUMBERS, Goal, find_mixture, labelled_mixture
+from mdltable.search.clusters.mdl.fit import (
+    MOST_NUMBERS,
+    Goal,
+    find_mixture,
+    labelled_mixture,
+    one_blas_thread,
+)
 from mdltable.table.cells import (
     Fields,
     Scale,
@@ -32,6 +38,7 @@ from mdltable.table.cells import (
 )
 from mdltable.table.columns import Patterns, plain_names
 from mdltable.table.labels import row_labels
+from mdltable.table.weights import row_weights, weight_columns
 
 METHODS = ("mdl", "lmclus", "kmeans")
 # The "mdl" code factorises each cluster's scatter matrix at every step of the search.
@@ -49,6 +56,7 @@ def cluster(
     max_dim: int | None = None,
     seed: int = 0,
     *,
+    weights: Any = None,
     best_bound: float | None = None,
     sampling_factor: float | None = None,
     min_cluster_size: int | None = None,
@@ -82,6 +90,9 @@ def cluster(
         The highest dimension of a manifold.
     seed
         The same seed gives the same result, whatever the row order or the number of threads.
+    weights
+        For "mdl" only, how much each row counts: "area" for the cosine of its latitude, the name of
+        a column, which then is no data column, a Series or a list. Only their ratios matter.
     best_bound, sampling_factor, min_cluster_size
         For "lmclus" only: the goodness that a split must reach, the most trials for one as a
         share of its rows, and the fewest rows in a cluster.
@@ -107,8 +118,10 @@ def cluster(
         sampling_factor=sampling_factor,
         min_cluster_size=min_cluster_size,
     )
-    scale, values = _normalized(frame, columns, fields, normalize)
-    return cluster_values(frame, scale, values, options | scaling_options(fields, normalize))
+    scale, values = _normalized(frame, columns, fields, normalize, weight_columns(frame, weights))
+    return cluster_values(
+        frame, scale, values, options | scaling_options(fields, normalize), weights
+    )
 
 
 def score(
@@ -141,6 +154,7 @@ def score(
         "eps": check_positive("eps", eps),
         **scaling_options(fields, normalize),
     }
+    aside: list[Hashable] = []
     if isinstance(labels, Clustering):
         labels = labels.assignments
     elif isinstance(labels, str | int):
@@ -149,14 +163,15 @@ def score(
                 f"labels: there is no column {labels!r} among {listing(frame, 30)}. "
                 "To score the stemma in a file, pass mdl.read_stemma(path)."
             )
-        columns = measurement_columns(frame, columns).drop([labels], errors="ignore")
-        labels = frame[labels]
-    scale, values = _normalized(frame, columns, fields, normalize)
+        aside, labels = [labels], frame[labels]
+    scale, values = _normalized(frame, columns, fields, normalize, aside)
     numbers, names = _numbered(row_labels(labels, frame.index))
     _check_mixture(scale, values, options["eps"], len(names))
     order = canonical_order(values)
     values, goal = values[order], Goal(options["eps"], scale.ranges)
-    account = mixture_account(values, *labelled_mixture(values, numbers[order], goal), scale)
+    account = mixture_account(
+        values, *labelled_mixture(values, numbers[order], goal), scale, goal.eps
+    )
     return Clustering.from_account(
         account.unsorted(order), scale, frame, options | {"labels": names}
     )
@@ -189,27 +204,34 @@ def checked_options(
 
 
 def cluster_values(
-    frame: pd.DataFrame, scale: Scale, values: Floats, options: dict[str, Any]
+    frame: pd.DataFrame, scale: Scale, values: Floats, options: dict[str, Any], weights: Any = None
 ) -> Clustering:
     """Cluster the normalised `values` of a frame, which are sorted in place."""
     if (options["n_clusters"] or 0) > len(values):
         raise InputError(
             f"n_clusters={options['n_clusters']} exceeds the {len(values)} rows. Ask for fewer."
         )
-    order = canonical_order(values)
-    values[:] = values[order]
-    return Clustering.from_account(
-        _run(values, scale, options).unsorted(order), scale, frame, options
-    )
+    if weights is not None and options["method"] != "mdl":
+        raise InputError("weights= is for method='mdl' only. Leave it out.")
+    given = row_weights(frame, weights)
+    order = canonical_order(values, given)
+    values[:] = values.take(order, axis=0)
+    account = _run(values, None if given is None else given[order], scale, options)
+    named = {"weights": weights} if isinstance(weights, str | int) else {}
+    return Clustering.from_account(account.unsorted(order), scale, frame, options | named)
 
 
-def _run(values: Floats, scale: Scale, options: dict[str, Any]) -> Account:
+@one_blas_thread
+def _run(values: Floats, weights: Floats | None, scale: Scale, options: dict[str, Any]) -> Account:
     method, eps = options["method"], options["eps"]
     steering = {name: options[name] for name in options.keys() - {"method", "fields", "normalize"}}
     if method == "mdl":
         _check_mixture(scale, values, eps, options["n_clusters"] or 1)
         return mixture_account(
-            values, *find_mixture(values, Goal(ranges=scale.ranges, **steering)), scale
+            values,
+            *find_mixture(values, Goal(ranges=scale.ranges, **steering), weights),
+            scale,
+            eps,
         )
     check_reach(values, eps, scale.columns)
     if method == "lmclus":
@@ -219,10 +241,14 @@ def _run(values: Floats, scale: Scale, options: dict[str, Any]) -> Account:
 
 
 def _normalized(
-    frame: pd.DataFrame, columns: Patterns | None, fields: Fields | None, normalize: bool
+    frame: pd.DataFrame,
+    columns: Patterns | None,
+    fields: Fields | None,
+    normalize: bool,
+    aside: list[Hashable],
 ) -> tuple[Scale, Floats]:
     check_rows(frame)
-    picked = measurement_columns(frame, columns)
+    picked = measurement_columns(frame, columns, aside)
     values = measurements(frame, picked)
     scale = Scale.of(values, picked, fields, normalize)
     return scale, scale.normalized(values)

@@ -14,11 +14,13 @@ from mdltable.atomic import PathLike, staged
 from mdltable.clusters import checked_options, cluster_values, scaling_options
 from mdltable.errors import InputError, check_count
 from mdltable.parallel import progress
+from mdltable.readers.arrow import parquet_frames
 from mdltable.results.clustering import Clustering
-from mdltable.search.clusters.mdl.fit import SEARCHED_ROWS
+from mdltable.search.clusters.mdl.sample import SEARCHED_ROWS
 from mdltable.table.cells import Fields, Scale, canonical_order, measurement_columns, measurements
 from mdltable.table.columns import Patterns
 from mdltable.table.coordinates import coordinate_names
+from mdltable.table.weights import weight_columns
 
 _BATCH_ROWS = 1 << 16
 
@@ -31,6 +33,7 @@ def cluster_parquet(
     columns: Patterns | None = None,
     fields: Fields | None = None,
     normalize: bool = True,
+    weights: str | None = None,
     **options: Any,
 ) -> Clustering:
     """Cluster a Parquet file, or a folder of them, in memory that does not grow with its rows.
@@ -45,8 +48,8 @@ def cluster_parquet(
         How many rows to fit. They are drawn by their values, so the order and the division into
         files do not matter. The rows with each column's extremes join them, which makes the
         normalising ranges those of the whole dataset.
-    columns, fields, normalize, **options
-        As for `cluster`.
+    columns, fields, normalize, weights, **options
+        As for `cluster`, but `weights` can only be "area" or the name of a column.
 
     Returns
     -------
@@ -58,14 +61,20 @@ def cluster_parquet(
     if out is not None:
         _check_apart(source, out)
     first = next(batches)
-    picked = measurement_columns(first, columns)
-    places, values = _places(first.iloc[:0]), np.zeros((0, len(picked)))
+    if not isinstance(weights, str | None):
+        raise InputError("weights= for a dataset must be 'area' or the name of a column.")
+    aside = weight_columns(first, weights)
+    picked, carried = (
+        measurement_columns(first, columns, aside),
+        [*coordinate_names(first.columns), *aside],
+    )
+    places, values = first.iloc[:0][carried], np.zeros((0, len(picked)))
     for batch in chain([first], batches):
         values = np.vstack([values, measurements(batch, picked)])
         kept = _drawn(values, size)
-        places, values = pd.concat([places, _places(batch)]).iloc[kept], values[kept]
+        places, values = pd.concat([places, batch[carried]]).iloc[kept], values[kept]
     scale = Scale.of(values, picked, fields, normalize)
-    fit = cluster_values(places, scale, scale.normalized(values), settings)
+    fit = cluster_values(places, scale, scale.normalized(values), settings, weights)
     if out is not None:
         predict_parquet(fit, source, out)
     return fit
@@ -93,19 +102,11 @@ def predict_parquet(fit: Clustering, source: PathLike, out: PathLike) -> None:
 def _batches(source: PathLike, label: str) -> Iterator[pd.DataFrame]:
     """The dataset's rows, in at least one frame. Rows without names are numbered throughout."""
     import pyarrow.dataset as ds
-    import pyarrow.parquet as pq
 
     n_rows = 0
     try:
         files = ds.dataset(Path(source).expanduser(), format="parquet").files
-        # A dataset's own scanner reads far ahead of a slow consumer.
-        readers = (pq.ParquetFile(file, pre_buffer=False) for file in files)
-        for batch in progress(
-            chain.from_iterable(each.iter_batches(_BATCH_ROWS) for each in readers), label
-        ):
-            frame = batch.to_pandas()
-            if isinstance(frame.index, pd.RangeIndex):
-                frame.index = pd.RangeIndex(n_rows, n_rows + len(frame))
+        for frame in progress(parquet_frames(files, _BATCH_ROWS), label):
             n_rows += len(frame)
             yield frame
     except (OSError, pa.ArrowException) as error:

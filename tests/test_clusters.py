@@ -4,7 +4,7 @@ import pytest
 from sklearn.metrics import adjusted_rand_score
 
 import mdltable as mdl
-from mdltable.search.clusters.mdl import fit as search
+from mdltable.search.clusters.mdl import sample
 
 METHODS = ["mdl", "lmclus", "kmeans"]
 
@@ -58,9 +58,10 @@ def test_lines_are_found_where_no_single_split_pays():
     assert adjusted_rand_score(cells["zone"], found) == 1
 
 
-def test_repeated_rows_are_points():
-    rows = np.random.default_rng(0).normal(size=(3, 4)).repeat(50, axis=0)
-    assert pd.DataFrame(rows).mdl.cluster().clusters["dimension"].tolist() == [0, 0, 0]
+def test_repeated_rows_are_points_when_asked_for():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(3, 4)).repeat(50, axis=0))
+    fit = rows.mdl.cluster(n_clusters=3)
+    assert fit.clusters[["size", "dimension"]].to_numpy().tolist() == [[50, 0]] * 3
 
 
 def test_scattered_rows_are_outliers_and_not_a_cluster():
@@ -103,7 +104,7 @@ def test_row_order_and_threads_change_nothing(cells, method, monkeypatch):
 
 
 def test_a_long_table_is_searched_on_a_sample(cells, monkeypatch):
-    monkeypatch.setattr(search, "SEARCHED_ROWS", 150)
+    monkeypatch.setattr(sample, "SEARCHED_ROWS", 150)
     fit = cells.mdl.cluster()
     assert agreement(cells, fit) == 1
     assert 8 * len(fit.encode(cells)) == pytest.approx(fit.bits, abs=16)

@@ -10,6 +10,7 @@ import pandas as pd
 from mdltable import clusters, datasets
 from mdltable.cli.cells import (
     FIT_FORMATS,
+    MAP,
     STREAM,
     Source,
     given,
@@ -26,10 +27,17 @@ from mdltable.errors import InputError, listing
 from mdltable.exports.cells import CELL_FORMATS
 from mdltable.results import streams
 from mdltable.results.clustering import Clustering
+from mdltable.table import seasons
 
 _FIT = click.argument("fit")
 _BATCHES = click.option(
     "--batches", is_flag=True, help="Take a Parquet file in batches, as a folder is."
+)
+_WEIGHTS = click.option(
+    "--weights", metavar="COLUMN", help="How much each row counts: a column, or 'area'."
+)
+_PLOT = click.option(
+    "--plot", metavar="FILE", help="Draw the clusters in a .svg, .pdf or .png file."
 )
 _TABLE_OUT = click.option(
     "--out", metavar="FILE", help=f"{', '.join(CELL_FORMATS)}; by default, CSV is printed."
@@ -67,15 +75,18 @@ def _in_units(command: Command) -> Command:
 @click.option("--n-clusters", type=int, metavar="N", help="How many; by default, the bits decide.")
 @click.option("--max-dim", type=int, metavar="N", help="The highest dimension of a manifold.")
 @click.option("--seed", type=int, help="The same seed gives the same clusters.")
+@_WEIGHTS
 @click.option("--best-bound", type=float, help="lmclus: the goodness that a split must reach.")
 @click.option("--sampling-factor", type=float, help="lmclus: trials as a share of the rows.")
 @click.option("--min-cluster-size", type=int, metavar="N", help="lmclus: the fewest rows.")
+@click.option("--merge", type=int, metavar="N", help="Gather the clusters into this many.")
 @click.option("--crosstab", metavar="COLUMN", help="Count each cluster's rows by this label.")
 @_BATCHES
 @_FIT_OUT
-@click.option("--plot", metavar="FILE", help="Draw the clusters in a .svg, .pdf or .png file.")
+@_PLOT
 def cluster(
     source: Source,
+    merge: int | None,
     crosstab: str | None,
     batches: bool,
     out: tuple[str, ...],
@@ -96,6 +107,7 @@ def cluster(
             raise InputError("--crosstab needs a table that fits in memory. Leave it out.")
         source.check_out(out, (".parquet",), folder=True)
         fit = datasets.cluster_parquet(dataset, **given(options))
+        fit = fit if merge is None else fit.merge(merge)
         for path in out:
             fit.save(path) if is_folder(path) else datasets.predict_parquet(fit, dataset, path)
         _report(fit, pd.DataFrame(), (), plot)
@@ -104,6 +116,7 @@ def cluster(
     cells = source.read()
     labels = _label_column(cells, crosstab) if crosstab else None
     fit = clusters.cluster(cells.drop(columns=crosstab or []), **given(options))
+    fit = fit if merge is None else fit.merge(merge)
     _report(fit, cells, out, plot)
     if labels is not None:
         click.echo(f"\n{fit.crosstab(labels).to_string()}")
@@ -149,24 +162,89 @@ def predict(source: Source, fit: str, coordinates: bool, batches: bool, out: str
 @_FIT
 @reads_cells
 @_TABLE_OUT
-def impute(source: Source, fit: str, out: str | None) -> None:
-    """Fill the gaps in FILE... from the clusters saved in the folder FIT."""
+def probabilities(source: Source, fit: str, out: str | None) -> None:
+    """Give the chance of each cluster saved in the folder FIT, for each cell in FILE..."""
     source.check_out([out], CELL_FORMATS)
-    write_table(load_fit(fit).impute(source.read()), out)
+    saved, cells = load_fit(fit), source.read()
+    write_table(placed(saved.probabilities(cells).rename(columns=str), cells), out)
 
 
 @click.command()
 @_FIT
 @reads_cells
+@click.option("--quantile", type=float, help="Such as 0.05; by default, the expected value.")
+@_TABLE_OUT
+def impute(source: Source, fit: str, quantile: float | None, out: str | None) -> None:
+    """Fill the gaps in FILE... from the clusters saved in the folder FIT."""
+    source.check_out([out], CELL_FORMATS)
+    write_table(load_fit(fit).impute(source.read(), quantile), out)
+
+
+@click.command()
+@_FIT
+@reads_cells
+@_TABLE_OUT
+def suspects(source: Source, fit: str, out: str | None) -> None:
+    """List the values in FILE... that look wrong to the clusters saved in the folder FIT."""
+    source.check_out([out], CELL_FORMATS)
+    saved, cells = load_fit(fit), source.read()
+    table = saved.suspects(cells)
+    write_table(table.rename_axis(index="row") if table.index.names == [None] else table, out)
+
+
+@click.command()
+@_FIT
+@click.option("--n-clusters", type=int, required=True, metavar="N", help="How many to keep.")
+@click.option(
+    "--out",
+    multiple=True,
+    metavar="PATH",
+    help=f"A folder for the whole fit, {', '.join(CELL_FORMATS)} for the assignments, or .nc.",
+)
+@_PLOT
+def merge(fit: str, n_clusters: int, out: tuple[str, ...], plot: str | None) -> None:
+    """Gather the clusters saved in the folder FIT into fewer, with no refit.
+
+    FIT stays as it is, unless --out names it.
+    """
+    Source((), {}).check_out(out, (*CELL_FORMATS, MAP), folder=True)
+    merged = load_fit(fit).merge(n_clusters)
+    places = merged.assignments[[]] if merged.places is None else merged.places
+    _report(merged, places.drop(columns=places.index.names, errors="ignore"), out, plot)
+
+
+@click.command()
+@_FIT
+@_TABLE_OUT
+def describe(fit: str, out: str | None) -> None:
+    """Tell where each cluster saved in the folder FIT lies, and what changes along it."""
+    Source((), {}).check_out([out], CELL_FORMATS)
+    write_table(load_fit(fit).describe(), out)
+
+
+@click.command("align-seasons")
+@reads_cells
+@click.option("--columns", multiple=True, metavar="GLOB", help="By default, all runs of months.")
+@_TABLE_OUT
+def align_seasons(source: Source, columns: tuple[str, ...], out: str | None) -> None:
+    """Move the months of the southern cells in FILE... by six."""
+    source.check_out([out], CELL_FORMATS)
+    write_table(seasons.align_seasons(source.read(), columns or None), out)
+
+
+@click.command()
+@_FIT
+@reads_cells
+@_WEIGHTS
 @_FIT_OUT
-def update(source: Source, fit: str, out: tuple[str, ...]) -> None:
+def update(source: Source, fit: str, weights: str | None, out: tuple[str, ...]) -> None:
     """Adapt the clusters saved in the folder FIT to the new cells in FILE...
 
     FIT stays as it is, unless --out names it.
     """
     source.check_out(out, FIT_FORMATS, folder=True)
     saved, cells = load_fit(fit), source.read()
-    _report(saved.update(cells), cells, out)
+    _report(saved.update(cells, weights), cells, out)
 
 
 @click.command()
@@ -213,4 +291,17 @@ def _report(
         click.echo(fit.summary())
 
 
-COMMANDS = (cluster, score_clusters, predict, impute, update, encode, decode)
+COMMANDS = (
+    cluster,
+    score_clusters,
+    predict,
+    probabilities,
+    impute,
+    suspects,
+    merge,
+    describe,
+    align_seasons,
+    update,
+    encode,
+    decode,
+)

@@ -2,16 +2,23 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol, Self
 
 import numpy as np
 
-from mdltable.arrays import Floats
+from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.inexact import bin_width
-from mdltable.codes.clusters.placement import Placement, members
-from mdltable.codes.clusters.subspace import NOISE, Manifold, assign
+from mdltable.codes.clusters.mixture.density import Density
+from mdltable.codes.clusters.mixture.predictor import DOUBT_BITS, Predictor
+from mdltable.codes.clusters.mixture.spans import Spans
+from mdltable.codes.clusters.mixture.warps import Warps
+from mdltable.codes.clusters.moments import cholesky
+from mdltable.codes.clusters.placement import VOTERS, Placement, chances_of, members
+from mdltable.codes.clusters.subspace import NOISE, Manifold, assign, moments_of, nearest_centres
 
 _MANIFOLD_FIELDS = ("centre", "axes", "spreads", "dimension", "threshold")
+_DOF = 12
 
 
 class Model(Protocol):
@@ -21,8 +28,15 @@ class Model(Protocol):
     def manifolds(self) -> tuple[Manifold, ...]:
         """Each cluster's centre and axes."""
 
+    @property
+    def predictor(self) -> Predictor:
+        """The clusters as distributions, for quantiles and suspects."""
+
     def place(self, values: Floats) -> Placement:
         """Assign rows, each whatever the others are."""
+
+    def votes(self, values: Floats) -> tuple[Ints, Floats]:
+        """Each row's likeliest clusters, and their chances."""
 
     def complete(self, values: Floats) -> Floats:
         """A copy with each gap at its predicted value."""
@@ -40,6 +54,32 @@ class NearestManifold:
     eps: float
     has_noise: bool
 
+    @cached_property
+    def predictor(self) -> Predictor:
+        """Student distributions with the manifolds' spreads."""
+        moments = moments_of(self.manifolds, self.sizes)
+        n_columns, factors = moments.centres.shape[1], cholesky(moments.scatters)
+        density = Density(np.log2(self.sizes.sum() / self.sizes), moments.centres, factors, _DOF)
+        reach = 3 * np.linalg.norm(factors, axis=2)
+        ends = (moments.centres - reach).min(axis=0), (moments.centres + reach).max(axis=0)
+        spans = Spans(*ends, np.full(n_columns, -np.inf))
+        warps = Warps.plain(np.full(n_columns, bin_width(self.eps, n_columns)))
+        leverages = 1 / np.maximum(self.sizes, n_columns)
+        return Predictor(density, warps, spans, 1 / self.sizes.sum(), 1.0, DOUBT_BITS, leverages)
+
+    def votes(self, values: Floats) -> tuple[Ints, Floats]:
+        """Each row's likeliest clusters and their chances. For k-means, all are equal balls."""
+        if self.has_noise:
+            return self.predictor.votes(values)
+        centres = np.array([each.centre for each in self.manifolds])
+        variance = np.average(
+            [np.mean(each.spreads**2) for each in self.manifolds], weights=self.sizes
+        )
+        voters, squares = nearest_centres(values, centres, min(VOTERS, len(centres)))
+        return voters.astype(np.int32), chances_of(squares / (2 * np.log(2) * variance)).astype(
+            np.float32
+        )
+
     def place(self, values: Floats) -> Placement:
         """Assign rows. Their bits are Gaussian estimates, since no histogram is kept."""
         labels, distances, outlier = assign(values, self.manifolds)
@@ -49,7 +89,7 @@ class NearestManifold:
         for rows, manifold in zip(members(labels, len(self.sizes)), self.manifolds, strict=True):
             bits[rows] += manifold.surprise(values[rows]) / np.log(2)
         labels = np.where(outlier & self.has_noise, NOISE, labels)
-        return Placement(labels, distances, np.maximum(bits, 0), outlier)
+        return Placement(labels, distances, np.maximum(bits, 0), outlier, *self.votes(values))
 
     def complete(self, values: Floats) -> Floats:
         """A copy with each gap as the nearest manifold predicts it."""

@@ -1,12 +1,14 @@
 """Frames to bytes and back."""
 
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 
 from mdltable.arrays import Floats
 from mdltable.codes.clusters.mixture.model import Mixture
-from mdltable.codes.clusters.mixture.rounding import check_reach, grid_steps
+from mdltable.codes.clusters.mixture.rounding import check_reach, grid_steps, is_fine_enough
 from mdltable.codes.clusters.mixture.stream import read_stream, write_stream
 from mdltable.errors import InputError
 from mdltable.results import store
@@ -20,14 +22,19 @@ def encode(model: Model, scale: Scale, goal: Goal, values: Floats, index: pd.Ind
     """The stream for normalised rows. A model with no code of its own lends its clusters."""
     check_reach(values, goal.eps, scale.columns)
     if isinstance(model, Mixture):
-        mixture, choice = model, model.choose(values)
+        mixture, choice = model, model.predictor.choose(values)
     elif len(values):
         labels = np.unique(model.place(values).cluster, return_inverse=True)[1]
         mixture, choice = labelled_mixture(values, labels, goal)
     else:
         raise InputError("The table has no rows. Give it at least one.")
-    code = mixture.tallied(values, choice, grid_steps(values, goal.eps))
-    return write_stream(code, values, choice, scale.to_json(), _index_bytes(index))
+    steps = mixture.code.steps
+    if not is_fine_enough(values, steps, goal.eps):
+        steps = grid_steps(values, goal.eps)
+    code = mixture.tallied(values, choice, steps)
+    pointers = replace(mixture, code=code).pointers(values, choice)[0]
+    about = replace(scale, signed=scale.signed_in(values)).to_json()
+    return write_stream(code, values, choice, pointers, about, _index_bytes(index))
 
 
 def decode(blob: bytes) -> pd.DataFrame:

@@ -9,10 +9,12 @@ import numpy as np
 import pandas as pd
 
 from mdltable import limits
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Bools, Floats, Ints
 from mdltable.errors import InputError, listing
-from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns, plain_names
-from mdltable.table.coordinates import coordinate
+from mdltable.jit import kernel
+from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
+from mdltable.table.coordinates import place_columns
+from mdltable.table.index import index_from_json, index_to_json
 from mdltable.table.mask import read_mask
 
 Fields = str | Iterable[Hashable | Patterns]
@@ -20,15 +22,20 @@ Fields = str | Iterable[Hashable | Patterns]
 _PROBED_ROWS = 1000
 
 
-def measurement_columns(frame: pd.DataFrame, columns: Patterns | None) -> pd.Index:
-    """The columns that `columns` picks, or else all that hold numbers but the coordinates."""
+def measurement_columns(
+    frame: pd.DataFrame, columns: Patterns | None, aside: Iterable[Hashable] = ()
+) -> pd.Index:
+    """The columns that `columns` picks, or else all that hold numbers but the coordinates.
+
+    Those set `aside`, such as labels or weights, are never among them.
+    """
     available = data_columns(frame)
     if columns is not None:
         picked = match_columns(available, columns)
     else:
-        picked = available[
-            [not coordinate(name) and _is_measured(frame[name]) for name in available]
-        ]
+        places = place_columns(frame)
+        picked = available[[name not in places and _is_measured(frame[name]) for name in available]]
+    picked = picked[~picked.to_flat_index().isin(list(aside))]
     if not len(picked):
         raise InputError(
             f"No numeric column to cluster among {listing(available) or 'none'}. "
@@ -117,25 +124,46 @@ def check_rows(frame: pd.DataFrame) -> None:
 
 def row_hashes(values: Floats) -> Ints:
     """A number for each row that depends on its values alone."""
-    hashes = np.zeros(len(values), dtype=np.uint64)
-    for column in values.T:
-        bits = np.nan_to_num(column + 0.0, nan=np.inf).view(np.uint64)
-        hashes = pd.util.hash_array(hashes ^ bits)
+    return _hashes(np.ascontiguousarray(values).view(np.uint64))
+
+
+@kernel
+def _hashes(words: Ints) -> Ints:
+    """SplitMix64's mixing, word after word. Both zeros are one value, and so are all gaps."""
+    hashes, sign = np.zeros(len(words), np.uint64), np.uint64(1 << 63)
+    infinity = np.uint64(0x7FF << 52)
+    for row in range(len(words)):
+        mixed = np.uint64(0)
+        for word in words[row]:
+            size = word & ~sign
+            mixed ^= min(size, infinity) if size == 0 or size > infinity else word
+            mixed = (mixed ^ mixed >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
+            mixed = (mixed ^ mixed >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
+            mixed ^= mixed >> np.uint64(31)
+        hashes[row] = mixed
     return hashes
 
 
-def canonical_order(values: Floats) -> Ints:
-    """An order of the rows that is as good as random, but the same however they came."""
-    return np.argsort(row_hashes(values))
+def canonical_order(values: Floats, ties: Floats | None = None) -> Ints:
+    """An order of the rows that is as good as random, but the same however they came.
+
+    Equal rows stand together, in the order of `ties`.
+    """
+    hashes = row_hashes(values)
+    return np.argsort(hashes) if ties is None else np.lexsort((ties, hashes))
 
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """The data columns, and the map from their units to normalised ones."""
+    """The data columns, and the map from their units to normalised ones.
+
+    `signed` marks the columns that hold a negative value. Nothing restored in the others is one.
+    """
 
     columns: pd.Index
     origins: Floats
     ranges: Floats
+    signed: Bools
 
     @classmethod
     def of(cls, values: Floats, columns: pd.Index, fields: Fields | None, normalize: bool) -> Self:
@@ -148,11 +176,12 @@ class Scale:
                 "Drop it, or leave it out with columns=."
             )
         low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
+        signed = low < 0
         for field in _field_members(columns, fields):
             low[field], high[field] = low[field].min(), high[field].max()
         ranges = np.where(bool(normalize) & (high > low), high - low, 1.0)
-        origins = [np.nanquantile(column, 0.5, method="lower") for column in values.T]
-        return cls(columns, np.array(origins), ranges)
+        origins = [_lower_median(column) for column in values.T]
+        return cls(columns, np.array(origins), ranges, signed)
 
     def normalized(self, values: Floats) -> Floats:
         """Values in the input's units as normalised ones."""
@@ -163,7 +192,11 @@ class Scale:
     def restored(self, values: Floats) -> Floats:
         """Undo `normalized`."""
         restored: Floats = values * self.ranges + self.origins
-        return restored
+        return np.maximum(restored, np.where(self.signed, -np.inf, 0), out=restored)
+
+    def signed_in(self, values: Floats) -> Bools:
+        """Which columns of normalised rows hold a negative value."""
+        return np.asarray(np.fmin.reduce(values, initial=np.inf) < -self.origins / self.ranges)
 
     def read(self, frame: pd.DataFrame) -> Floats:
         """Any frame's values of these columns, normalised."""
@@ -173,15 +206,22 @@ class Scale:
 
     def to_json(self) -> dict[str, Any]:
         """The scale as plain values."""
-        names = plain_names(self.columns)
-        return {"columns": names, "origins": self.origins.tolist(), "ranges": self.ranges.tolist()}
+        names = index_to_json(self.columns)
+        facts = {"columns": names, "origins": self.origins.tolist(), "ranges": self.ranges.tolist()}
+        return facts if self.signed.all() else {**facts, "signed": self.signed.astype(int).tolist()}
 
     @classmethod
     def from_json(cls, facts: dict[str, Any]) -> Self:
         """Undo `to_json`."""
-        return cls(
-            pd.Index(facts["columns"]), np.array(facts["origins"]), np.array(facts["ranges"])
-        )
+        origins, ranges = np.array(facts["origins"]), np.array(facts["ranges"])
+        signed = np.array(facts.get("signed", np.ones(len(ranges))), bool)
+        return cls(index_from_json(facts["columns"]), origins, ranges, signed)
+
+
+def _lower_median(column: Floats) -> float:
+    present = column[~np.isnan(column)]
+    present.partition(middle := (len(present) - 1) // 2)
+    return float(present[middle])
 
 
 def field_patterns(fields: Fields | None) -> list[list[Any]]:

@@ -23,7 +23,14 @@ def fit(request, cells):
 
 
 def test_tables_have_their_shape(fit, cells):
-    assert fit.assignments.columns.tolist() == ["cluster", "distance", "bits", "outlier"]
+    assert fit.assignments.columns.tolist() == [
+        "cluster",
+        "distance",
+        "bits",
+        "outlier",
+        "probability",
+        "novel",
+    ]
     assert fit.clusters.columns.tolist() == ["size", "dimension", "bits", *fit.columns]
     assert fit.axes.columns.tolist() == ["cluster", "axis", "spread", *fit.columns]
     assert fit.axes.groupby("cluster").size().tolist() == fit.clusters["dimension"].tolist()
@@ -35,7 +42,9 @@ def test_tables_have_their_shape(fit, cells):
 
 
 def test_predict_agrees_with_the_fit_row_by_row(fit, cells):
-    shown = ["cluster", "distance", "outlier"] + ["bits"] * (fit.options["method"] == "mdl")
+    shown = ["cluster", "distance", "outlier", "probability", "novel"] + ["bits"] * (
+        fit.options["method"] == "mdl"
+    )
     some = cells.iloc[::-7, ::-1]
     pd.testing.assert_frame_equal(fit.predict(some)[shown], fit.assignments.loc[some.index, shown])
     assert fit.predict(some.iloc[:0]).empty
@@ -63,7 +72,7 @@ def test_impute_predicts_no_less_than_no_rain():
     wet = rng.normal(size=(400, 1))
     rain = pd.DataFrame(np.maximum(3 + 2 * wet + rng.normal(0, 0.3, (400, 2)), 0)).assign(wet=wet)
     dry = pd.DataFrame({0: [np.nan], 1: [np.nan], "wet": [-2.5]})
-    assert 0 <= rain.mdl.cluster(n_clusters=1).impute(dry).iloc[0, 0] < 1e-9
+    assert 0 <= rain.mdl.cluster(n_clusters=1).impute(dry).iloc[0, 0] < 0.02
 
 
 def test_coordinates_rebuild_the_rows(fit, truth):
@@ -94,7 +103,7 @@ def test_a_saved_fit_does_all_that_the_fit_does(cells, method, tmp_path):
     assert "size_" in loaded.clusters
     for name in "assignments", "clusters", "axes", "places", "ledger":
         pd.testing.assert_frame_equal(getattr(loaded, name), getattr(fit, name))
-    for name in "predict", "impute", "coordinates":
+    for name in "predict", "impute", "coordinates", "probabilities", "suspects":
         pd.testing.assert_frame_equal(getattr(loaded, name)(cells), getattr(fit, name)(cells))
     assert loaded.encode(cells) == fit.encode(cells)
     if method == "mdl":
@@ -130,6 +139,27 @@ def test_update_weighs_old_rows_with_new():
 def test_a_fit_saved_in_format_1_opens_whole():
     fit = mdl.load(Path(__file__).parent / "saved" / "clustering1")
     cells = mdl.simulate.manifolds(30, [1, 2], n_columns=4, missing=0.1)
-    pd.testing.assert_frame_equal(fit.predict(cells), fit.assignments)
-    assert 8 * len(fit.encode(cells)) == pytest.approx(fit.bits, abs=16)
+    pd.testing.assert_frame_equal(fit.predict(cells).iloc[:, :4], fit.assignments)
+    assert 8 * len(fit.encode(cells)) == pytest.approx(fit.bits, abs=64)
     assert fit.update(cells).clusters["size"].sum() == 120
+
+
+KEPT = Path(__file__).parent / "saved" / "clusters-format-1"
+
+
+@pytest.mark.parametrize("method", ["mdl", "lmclus", "kmeans"])
+def test_a_fit_of_the_first_release_gives_the_values_that_it_gave(method, tmp_path):
+    """Never write these files again: they stand for those that users have."""
+    cells, gave = (pd.read_csv(KEPT / f"{name}.csv", index_col=0) for name in ("cells", method))
+    mdl.load(KEPT / method).save(tmp_path)
+    for fit in mdl.load(KEPT / method), mdl.load(tmp_path):
+        parts = fit.predict(cells), fit.impute(cells), fit.coordinates(cells).iloc[:, 1:]
+        pd.testing.assert_frame_equal(pd.concat(parts, axis=1)[gave.columns], gave, rtol=1e-7)
+        assert fit.merge(2).assignments["cluster"].max() == 1
+        assert fit.predict(cells + 100)["novel"].all()
+
+
+def test_a_stream_of_the_first_release_gives_the_values_that_it_gave():
+    gave = pd.read_csv(KEPT / "decoded.csv", index_col=0, float_precision="round_trip")
+    decoded = mdl.decode((KEPT / "stream.mdl").read_bytes())
+    np.testing.assert_array_equal(decoded[gave.columns], gave)

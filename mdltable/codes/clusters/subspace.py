@@ -6,6 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.clusters.moments import Moments, principal_axes
+from mdltable.codes.clusters.placement import enlist
 from mdltable.jit import kernel
 
 NOISE = -1
@@ -71,6 +73,21 @@ class Manifold:
         return filled, _fill_gaps(filled, self.centre, precision, draws)
 
 
+def manifolds_of(centres: Floats, scatters: Floats, dimensions: Ints) -> tuple[Manifold, ...]:
+    """Clusters as manifolds. Each axis points the way of its largest loading."""
+    variances, columns = principal_axes(scatters)
+    largest = np.take_along_axis(columns, np.abs(columns).argmax(axis=1)[:, None, :], axis=1)
+    axes = np.ascontiguousarray((columns * np.sign(largest)).mT)
+    parts = centres, axes, np.sqrt(variances), dimensions.tolist()
+    return tuple(Manifold(*each) for each in zip(*parts, strict=True))
+
+
+def moments_of(manifolds: Sequence[Manifold], sizes: Floats) -> Moments:
+    """Undo `manifolds_of`."""
+    scatters = [(each.axes.T * each.spreads**2) @ each.axes for each in manifolds]
+    return Moments(sizes, np.array([each.centre for each in manifolds]), np.array(scatters))
+
+
 @dataclass(frozen=True, eq=False)
 class Partition:
     """Each row's cluster, or `NOISE`, and each cluster's manifold."""
@@ -95,19 +112,39 @@ def assign(values: Floats, manifolds: Sequence[Manifold]) -> tuple[Ints, Floats,
     """
     labels, distances = np.empty(len(values), dtype=np.int64), np.empty(len(values))
     thresholds = np.array([manifold.threshold for manifold in manifolds])
+    if not any(manifold.dimension for manifold in manifolds):
+        nearest, squares = nearest_centres(values, np.array([each.centre for each in manifolds]), 1)
+        labels, distances = nearest[:, 0], np.sqrt(squares[:, 0])
+        return labels, distances, distances > thresholds[labels]
     for start in range(0, len(values), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)
         rows = np.ascontiguousarray(values[block])
         table = np.array([manifold.distances(rows) for manifold in manifolds])
         chosen, least = table.argmin(axis=0), np.full(len(rows), np.inf)
-        if any(manifold.dimension for manifold in manifolds):
-            for cluster, manifold in enumerate(manifolds):
-                within = np.flatnonzero(table[cluster] <= manifold.threshold)
-                nats = manifold.surprise(rows[within])
-                better = nats < least[within]
-                chosen[within[better]], least[within[better]] = cluster, nats[better]
+        for cluster, manifold in enumerate(manifolds):
+            within = np.flatnonzero(table[cluster] <= manifold.threshold)
+            nats = manifold.surprise(rows[within])
+            better = nats < least[within]
+            chosen[within[better]], least[within[better]] = cluster, nats[better]
         labels[block], distances[block] = chosen, table[chosen, np.arange(len(rows))]
     return labels, distances, distances > thresholds[labels]
+
+
+@kernel
+def nearest_centres(values: Floats, centres: Floats, width: int) -> tuple[Ints, Floats]:
+    """Each row's `width` nearest centres, and its squared distances over the values that it has."""
+    best, least = np.zeros((len(values), width), np.int64), np.full((len(values), width), np.inf)
+    across, squares = centres.T.copy(), np.zeros(len(centres))
+    for row in range(len(values)):
+        squares[:] = 0.0
+        for column in range(len(across)):
+            value = values[row, column]
+            for cluster in range(0 if np.isnan(value) else len(centres)):
+                squares[cluster] += (value - across[column, cluster]) ** 2
+        for cluster, square in enumerate(squares):
+            if square < least[row, width - 1]:
+                enlist(best, least, row, cluster, square)
+    return best, least
 
 
 @kernel(fastmath={"reassoc", "contract"})

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.clusters.moments import Moments
 from mdltable.codes.clusters.placement import members
 from mdltable.codes.clusters.subspace import NOISE, Manifold, Partition, assign
 from mdltable.parallel import progress
-from mdltable.search.clusters.principal import Fitter, Moments, merge
+from mdltable.search.clusters.principal import Fitter, merge
 from mdltable.search.clusters.separation import best_cut, best_trial
 
 # Clusters are peeled from at most this many rows; the others join them afterwards.
@@ -166,7 +167,7 @@ class _Search:
 
     def cheapest_bits(self, moments: Moments) -> float:
         """The estimated bits for rows as a cluster or as noise, whichever is less."""
-        return min(self.fitter.bits(moments), self.fitter.noise_bits(moments.size))
+        return min(self.fitter.bits(moments), self.fitter.noise_bits(int(moments.sizes[0])))
 
     def settle(self, clusters: list[Ints]) -> Partition:
         """Merge clusters while that saves bits, and move each row to its nearest manifold."""
@@ -205,5 +206,5 @@ def _distinct_draws(rng: np.random.Generator, n_rows: int, n_trials: int, size: 
 
 def _distances(rows: Floats, moments: Moments, dimension: int) -> Floats:
     """Distances to the manifold of a given dimension that fits the moments best."""
-    axes = np.linalg.eigh(moments.scatter)[1].T[::-1]
-    return Manifold(moments.centre, axes, np.ones(len(axes)), dimension).distances(rows)
+    axes = np.linalg.eigh(moments.scatters[0])[1].T[::-1]
+    return Manifold(moments.centres[0], axes, np.ones(len(axes)), dimension).distances(rows)

@@ -1,11 +1,12 @@
 """Fitting a manifold to rows by principal axes, with a quick estimate of its code length."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.inexact import HEADER_BITS, axis_precision, bin_width, place_bits
+from mdltable.codes.clusters.moments import Moments
 from mdltable.codes.clusters.subspace import Manifold
 
 _GAUSSIAN = np.sqrt(2 * np.pi * np.e)
@@ -16,28 +17,6 @@ _BALL_RATIO = 2.0
 _OUTLIER_DEVIATIONS = 5.0
 # A cluster is offered for merging to this many others, the nearest by centre.
 _NEIGHBOURS = 8
-
-
-@dataclass(frozen=True, eq=False)
-class Moments:
-    """All that a Gaussian fit needs of a set of rows. Adding two gives their union's."""
-
-    size: int
-    centre: Floats
-    scatter: Floats
-
-    @classmethod
-    def of(cls, rows: Floats) -> "Moments":
-        """The moments of complete rows."""
-        centre = rows.mean(axis=0)
-        offsets = rows - centre
-        return cls(len(rows), centre, offsets.T @ offsets)
-
-    def __add__(self, other: "Moments") -> "Moments":
-        size, apart = self.size + other.size, other.centre - self.centre
-        between = np.outer(apart, apart * (self.size * other.size / size))
-        centre = self.centre + apart * (other.size / size)
-        return Moments(size, centre, self.scatter + other.scatter + between)
 
 
 class Fitter:
@@ -51,9 +30,9 @@ class Fitter:
 
     def bits(self, moments: Moments) -> float:
         """An estimate of the bits for rows as one cluster, with its model and labels."""
-        spreads = self._spreads(np.linalg.eigvalsh(moments.scatter), moments.size)
-        labels = moments.size * np.log2(self.n_rows / moments.size)
-        return float(self._bits_by_axes(spreads, moments.size).min() + labels)
+        size = int(moments.sizes[0])
+        spreads = self._spreads(np.linalg.eigvalsh(moments.scatters[0]) * size, size)
+        return float(self._bits_by_axes(spreads, size).min() + size * np.log2(self.n_rows / size))
 
     def noise_bits(self, size: int) -> float:
         """The bits for rows sent raw, with their labels."""
@@ -61,14 +40,15 @@ class Fitter:
 
     def manifold(self, moments: Moments) -> Manifold:
         """The principal axes, with the dimension that the code length and the spreads call for."""
-        variances, vectors = np.linalg.eigh(moments.scatter)
-        spreads = self._spreads(variances, moments.size)
-        n_paid = int(self._bits_by_axes(spreads, moments.size).argmin())
+        variances, vectors = np.linalg.eigh(moments.scatters[0])
+        size = int(moments.sizes[0])
+        spreads = self._spreads(variances * size, size)
+        n_paid = int(self._bits_by_axes(spreads, size).argmin())
         dimension = _dimension(spreads, min(n_paid, self.max_dim))
         spreads[n_paid:] = _pooled(spreads)[n_paid]
         axes = np.ascontiguousarray(vectors.T[::-1])
         axes *= np.sign(axes[np.arange(len(axes)), np.abs(axes).argmax(axis=1)])[:, None]
-        return Manifold(moments.centre, axes, spreads, dimension)
+        return Manifold(moments.centres[0], axes, spreads, dimension)
 
     def bounded(self, manifold: Manifold, rows: Floats) -> Manifold:
         """The manifold with a threshold well past the bulk of its rows' distances.
@@ -114,8 +94,8 @@ def merge(clusters: list[Ints], values: Floats, fitter: Fitter, most: int) -> li
     savings: dict[tuple[int, int], float] = {}
 
     def offer(cluster: int) -> None:
-        centres = np.array([moments[other].centre for other in alive])
-        apart = np.linalg.norm(centres - moments[cluster].centre, axis=1)
+        centres = np.array([moments[other].centres[0] for other in alive])
+        apart = np.linalg.norm(centres - moments[cluster].centres[0], axis=1)
         for place in np.argsort(apart, kind="stable")[: _NEIGHBOURS + 1]:
             one, other = pair = min(cluster, alive[place]), max(cluster, alive[place])
             if one != other and pair not in savings:

@@ -6,8 +6,8 @@ from scipy.spatial.distance import pdist
 from scipy.stats import spearmanr
 
 from mdltable.errors import InputError
-from mdltable.plots.clusters.colours import cluster_colours
-from mdltable.plots.clusters.series import find_series, is_monthly
+from mdltable.plots.clusters.colours import _oklab, cluster_colours
+from mdltable.table.series import find_series, is_monthly
 
 
 def placed(lat, lon):
@@ -34,7 +34,7 @@ def test_a_climate_has_one_colour_in_both_hemispheres(fields):
     frame = pd.DataFrame(np.repeat(climates, 5, axis=0), columns=range(1, 13)).add_prefix("t")
     frame = frame.assign(lat=np.repeat([45, -45, 5, 70], 5), lon=0)
     fit = frame.mdl.cluster("kmeans", fields=fields, n_clusters=4)
-    assert pdist(cluster_colours(fit)[fit.assignments.cluster[::5]]).argmin() == 0
+    assert pdist(_oklab(cluster_colours(fit))[fit.assignments.cluster[::5]]).argmin() == 0
 
 
 def test_a_grid_is_tiled_in_its_clusters_colours_beside_the_labels(fit, cells, extents):

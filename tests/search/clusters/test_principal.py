@@ -2,20 +2,15 @@ import numpy as np
 import pytest
 
 from mdltable.codes.clusters.inexact import price
+from mdltable.codes.clusters.moments import Moments
 from mdltable.codes.clusters.subspace import Partition
-from mdltable.search.clusters.principal import Fitter, Moments, merge
+from mdltable.search.clusters.principal import Fitter, merge
 from mdltable.simulate.manifolds import manifolds
 
 
 @pytest.fixture(scope="module")
 def plane():
     return manifolds(2000, 2).filter(like="x").to_numpy()
-
-
-def test_moments_add_up_to_those_of_the_union(plane):
-    joined = Moments.of(plane[:50]) + Moments.of(plane[50:])
-    assert joined.centre == pytest.approx(plane.mean(axis=0))
-    assert joined.scatter == pytest.approx(np.cov(plane.T) * 1999)
 
 
 def test_the_estimate_is_close_to_the_code(plane):

@@ -15,6 +15,8 @@ from mdltable.arrays import Floats, Ints
 from mdltable.jit import kernel
 
 Bytes = NDArray[np.uint8]
+# The arguments of `through` that give a broken line.
+Line = tuple[Floats, Floats, int, int]
 
 MEASURE, WRITE, READ = range(3)
 # Numbers must be smaller than this in size.
@@ -77,6 +79,14 @@ def box_curve() -> Ints:
     return _curve(np.where(_middles() < 1.07, 1.0, 0.003 / (_middles() * _middles())))
 
 
+def normal_quantiles(shares: Floats) -> Floats:
+    """The deviations under which these shares of an all but normal distribution lie."""
+    curve, halves = student_curve(400), np.abs(2 * shares - 1) * _HALF
+    knots = np.searchsorted(curve, halves).clip(1, _KNOTS) - 1
+    places = (knots + (halves - curve[knots]) / (curve[knots + 1] - curve[knots])) / _KNOTS
+    return np.asarray(np.sign(shares - 0.5) * 2 * places / (1 - places))
+
+
 def _middles() -> Floats:
     """The deviations t midway between the knots, which are evenly spaced in t / (2 + t)."""
     places = (np.arange(_KNOTS) + 0.5) / _KNOTS
@@ -92,29 +102,65 @@ def _curve(heights: Floats) -> Ints:
 
 @kernel
 def code_number(
-    registers: Ints, data: Bytes, curve: Ints, number: int, mean: float, scale: float
+    registers: Ints,
+    data: Bytes,
+    curve: Ints,
+    number: int,
+    mean: float,
+    scale: float,
+    line: Line | None = None,
 ) -> tuple[int, float]:
-    """Code a whole number that is `scale` times the curve from `mean`. Return it and its bits."""
+    """Code a whole number that is `scale` times the curve from `mean`. Return it and its bits.
+
+    With a `line`, that holds of the number's image `through` it.
+    """
     mean, scale = min(max(mean, -LARGEST), LARGEST), min(scale, LARGEST)
-    centre, shift = math.floor(mean + 0.5), 0
-    while scale >= 32 << shift:
-        shift += 1
+    centre, shift = math.floor(mean + 0.5), _shift(scale)
+    if line is not None:
+        before, after, first, stop = line
+        middle = through(after, before, first, stop, mean)
+        centre = math.floor(min(max(middle, -LARGEST), LARGEST) + 0.5)
+        reach = through(after, before, first, stop, mean + scale)
+        reach -= through(after, before, first, stop, mean - scale)
+        # Buckets of many levels would blur a pile, so they are no wider than the line needs.
+        shift = _shift(min(reach / 2, (before[stop - 1] - before[first]) / 64))
     edge, stride = (centre - 0.5 - mean) / scale, (1 << shift) / scale
+
+    def below(bucket: int) -> int:
+        if line is None:
+            return _below(curve, bucket, edge + bucket * stride)
+        level = centre - 0.5 + bucket * float(1 << shift)
+        return _below(curve, bucket, (through(*line, level) - mean) / scale)
+
     bucket = (number - centre) >> shift
     if registers[_MODE] == READ:
         target, bucket, above = _target(registers), -_BUCKETS - 1, _BUCKETS
         while above - bucket > 1:
-            middle = (above + bucket) >> 1
-            if _below(curve, middle, edge, stride) <= target:
-                bucket = middle
+            half = (above + bucket) >> 1
+            if below(half) <= target:
+                bucket = half
             else:
-                above = middle
-    if -_BUCKETS <= bucket < _BUCKETS:
-        start, stop = _below(curve, bucket, edge, stride), _below(curve, bucket + 1, edge, stride)
-        base = centre + (bucket << shift)
-    else:
-        start, stop = 0, _below(curve, -_BUCKETS, edge, stride)
-        base, shift = -LARGEST, 51
+                above = half
+    if not -_BUCKETS <= bucket < _BUCKETS:
+        return _code_bucket(registers, data, number, 0, below(-_BUCKETS), -LARGEST, 51)
+    base = centre + (bucket << shift)
+    return _code_bucket(registers, data, number, below(bucket), below(bucket + 1), base, shift)
+
+
+@kernel
+def _shift(scale: float) -> int:
+    """log₂ of the numbers in a bucket."""
+    shift = 0
+    while scale >= 32 << shift:
+        shift += 1
+    return shift
+
+
+@kernel
+def _code_bucket(
+    registers: Ints, data: Bytes, number: int, start: int, stop: int, base: int, shift: int
+) -> tuple[int, float]:
+    """Code a bucket's interval, then the `shift` bits by which the number exceeds its `base`."""
     bits, rest = _narrow(registers, data, start, stop - start) + shift, 0
     while shift > 0:
         count = min(shift, 24)
@@ -125,6 +171,25 @@ def code_number(
         _narrow(registers, data, part * size, size)
         rest += part << shift
     return base + rest, bits
+
+
+@kernel
+def through(before: Floats, after: Floats, first: int, stop: int, value: float) -> float:
+    """A value's image on the broken line with the knots from `first` to `stop`, if there are any.
+
+    np.interp neither runs on past the ends nor promises the same bits on every machine.
+    """
+    if first == stop:
+        return value
+    count = stop - first - 1
+    while count > 1:
+        half = count >> 1
+        first += half * (before[first + half] <= value)
+        count -= half
+    share = (value - before[first]) / (before[first + 1] - before[first])
+    image = after[first] + share * (after[first + 1] - after[first])
+    # Rounding must not lift a value above the next stretch, or a bucket would lose its chance.
+    return float(min(image, after[first + 1]) if share <= 1 else max(image, after[first + 1]))
 
 
 @kernel
@@ -147,9 +212,8 @@ def symbol_bounds(counts: Ints) -> Ints:
 
 
 @kernel
-def _below(curve: Ints, bucket: int, edge: float, stride: float) -> int:
-    """The chances under a bucket. Every bucket gets at least one."""
-    deviation = edge + bucket * stride
+def _below(curve: Ints, bucket: int, deviation: float) -> int:
+    """The chances under a bucket whose lower edge is at `deviation`. Each gets at least one."""
     place = (1 - 2 / (2 + abs(deviation))) * _KNOTS
     knot = int(place)
     half = curve[knot] + int((place - knot) * (curve[knot + 1] - curve[knot]))

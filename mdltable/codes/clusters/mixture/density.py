@@ -5,12 +5,14 @@ file come from `rows`, which uses no BLAS.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from math import lgamma
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
+from mdltable.codes.clusters.mixture.warps import Warped
+from mdltable.codes.clusters.moments import Moments, whiteners_of
 from mdltable.jit import kernel
 
 NONE = -1
@@ -30,15 +32,12 @@ class Density:
         One entry for each cluster.
     dof
         The degrees of freedom, which all share. Few make heavy tails.
-    steps
-        The grid that values will be rounded to, which moves a row away from a thin cluster.
     """
 
     label_bits: Floats
     centres: Floats
     factors: Floats
     dof: float
-    steps: Floats
 
     def __len__(self) -> int:
         return len(self.centres)
@@ -46,7 +45,7 @@ class Density:
     @cached_property
     def whiteners(self) -> Floats:
         """L⁻ᵀ: an offset times this is white."""
-        return _inverse_transposes(self.factors)
+        return whiteners_of(self.factors)
 
     @cached_property
     def precisions(self) -> Floats:
@@ -59,47 +58,53 @@ class Density:
         volumes: Floats = np.log2(self.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
         return volumes
 
-    @cached_property
-    def _blurs(self) -> Floats:
-        """What rounding adds to a squared distance, for each value."""
-        blurs: Floats = (self.whiteners**2).sum(axis=2) @ self.steps**2 / (12 * len(self.steps))
-        return blurs
+    def measure(self, rows: Warped, candidates: Ints) -> tuple[Floats, Floats]:
+        """For each candidate: the bits of label and row, and the squared distance.
 
-    def measure(self, values: Floats, n_present: Ints, candidates: Ints) -> tuple[Floats, Floats]:
-        """For each candidate: the bits of label and row, less a constant, and the squared distance.
-
-        The distance is Mahalanobis's. `n_present` counts the values of each row.
+        The distance is Mahalanobis's, on average over the cell that the row is rounded to. So no
+        cluster gains by being thinner than the grid.
         """
         squares, bits = _squares(
-            values,
-            n_present,
+            rows.values,
+            rows.noise,
+            rows.n_present,
             *_by_cluster(candidates, len(self)),
             candidates.shape[1],
             self.centres,
             self.whiteners,
-            self._precisions_for(n_present),
+            self._precisions_for(rows),
             self.label_bits + self.log_volumes,
-            self._blurs,
         )
         squares, bits = squares.reshape(candidates.shape), bits.reshape(candidates.shape)
-        return bits + student_bits(squares, n_present[:, None], self.dof), squares
+        bits += student_bits(squares, rows.n_present[:, None], self.dof, self.centres.shape[1])
+        return bits, squares
 
-    def sums(
-        self, values: Floats, n_present: Ints, candidates: Ints, shares: Floats, weights: Floats
-    ) -> tuple[Floats, Floats]:
-        """Each cluster's expected sums of offsets and of their outer products.
+    def moments(self, rows: Warped, candidates: Ints, shares: Floats, squares: Floats) -> Moments:
+        """The moments of each cluster's shares of the rows. A far row weighs little.
 
-        A row counts with its weight, and the uncertainty of its gaps with its share.
+        They include the rounding, and what is unknown of the gaps.
         """
-        return _sums(
-            values,
-            n_present,
-            *_by_cluster(candidates, len(self)),
-            shares,
-            weights,
-            self.centres,
-            self._precisions_for(n_present),
+        return Moments(
+            *_moments(
+                rows.values,
+                rows.noise,
+                rows.n_present,
+                *_by_cluster(candidates, len(self)),
+                shares,
+                squares,
+                self.centres,
+                self._precisions_for(rows),
+                float(self.dof),
+            )
         )
+
+    def cross_bits(self, moments: Moments) -> Floats:
+        """The bits of rows with these moments in each cluster, as Gaussians, less a constant."""
+        white = (moments.centres - self.centres)[:, None, :] @ self.whiteners
+        squares = (self.precisions * moments.scatters).sum(axis=(1, 2))
+        squares += (white**2).sum(axis=(1, 2))
+        bits: Floats = moments.sizes * (self.log_volumes + squares / (2 * np.log(2)))
+        return bits
 
     def offsets(self, values: Floats, labels: Ints) -> Floats:
         """Each row less its cluster's centre, with gaps at their expected values."""
@@ -109,24 +114,24 @@ class Density:
         """For each value, its squared deviation from what the rest of its row predicts."""
         return _surprises(self.offsets(values, labels), labels, self.precisions)
 
-    def _precisions_for(self, n_present: Ints) -> Floats:
+    def _precisions_for(self, rows: Warped) -> Floats:
         """Only gaps need the precisions, so complete rows get a stand-in of the same type."""
-        return self.precisions if (n_present < self.centres.shape[1]).any() else self.whiteners
+        return self.precisions if rows.has_gaps else self.whiteners
 
 
-def count_present(values: Floats) -> Ints:
-    """How many values each row has."""
-    counts: Ints = values.shape[1] - np.count_nonzero(np.isnan(values), axis=1)
-    return counts
-
-
-def student_bits(squares: Floats, n_present: Ints, dof: float) -> Floats:
+def student_bits(squares: Floats, n_present: Ints, dof: float, n_columns: int) -> Floats:
     """−log₂ of the density of a Student distribution of unit scatter, at squared distances."""
-    halves = np.arange(n_present.max(initial=0) + 1) / 2
+    bits: Floats = np.log2(1 + squares / dof)
+    bits *= (dof + n_present) / 2
+    return bits + student_peaks(dof, n_columns)[n_present]
+
+
+@cache
+def student_peaks(dof: float, n_columns: int) -> Floats:
+    """`student_bits` at the centre, for each count of values."""
+    halves = np.arange(n_columns + 1) / 2
     gammas = np.array([lgamma(dof / 2 + half) for half in halves])
-    constants = (gammas[0] - gammas + halves * np.log(dof * np.pi)) / np.log(2)
-    bits: Floats = constants[n_present] + (dof + n_present) / 2 * np.log2(1 + squares / dof)
-    return bits
+    return np.asarray((gammas[0] - gammas + halves * np.log(dof * np.pi)) / np.log(2))
 
 
 @kernel
@@ -149,6 +154,7 @@ def _by_cluster(candidates: Ints, n_clusters: int) -> tuple[Ints, Ints]:
 @kernel(fastmath={"reassoc", "contract"})
 def _squares(
     values: Floats,
+    noise: Floats,
     n_present: Ints,
     pairs: Ints,
     starts: Ints,
@@ -157,24 +163,31 @@ def _squares(
     whiteners: Floats,
     precisions: Floats,
     base_bits: Floats,
-    blurs: Floats,
 ) -> tuple[Floats, Floats]:
     """Squared distances, and `base_bits` with the volume of each row's gaps taken out."""
     n_rows, n_columns = values.shape
     squares, bits = np.zeros(n_rows * width), np.full(n_rows * width, np.inf)
     tile, white = np.zeros((_TILE_ROWS, n_columns)), np.zeros((_TILE_ROWS, n_columns))
     gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    stiffness = np.zeros(n_columns)
     for cluster in range(len(centres)):
+        for column in range(n_columns):
+            total = 0.0
+            for other in range(n_columns):
+                total += whiteners[cluster, column, other] ** 2
+            stiffness[column] = total / n_columns
         for first in range(starts[cluster], starts[cluster + 1], _TILE_ROWS):
             count = min(_TILE_ROWS, starts[cluster + 1] - first)
             for line in range(count):
                 pair = pairs[first + line]
                 row = np.uint32(pair) // np.uint32(width)
-                bits[pair], squares[pair] = base_bits[cluster], blurs[cluster] * n_present[row]
+                blur = 0.0
                 for column in range(n_columns):
                     tile[line, column] = values[row, column] - centres[cluster, column]
+                    blur += noise[row, column] * stiffness[column]
+                bits[pair], squares[pair] = base_bits[cluster], blur * n_present[row]
                 if n_present[row] < n_columns:
-                    bits[pair] += _fill(tile, line, precisions, cluster, gaps, block)
+                    bits[pair] += fill_gaps(tile, line, precisions, cluster, gaps, block)
             np.dot(tile[:count], whiteners[cluster], white[:count])
             for line in range(count):
                 total = 0.0
@@ -185,40 +198,70 @@ def _squares(
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _sums(
+def _moments(
     values: Floats,
+    noise: Floats,
     n_present: Ints,
     pairs: Ints,
     starts: Ints,
     shares: Floats,
-    weights: Floats,
+    squares: Floats,
     centres: Floats,
     precisions: Floats,
-) -> tuple[Floats, Floats]:
-    n_columns, width = values.shape[1], weights.shape[1]
-    firsts, seconds = np.zeros(centres.shape), np.zeros(precisions.shape)
+    dof: float,
+) -> tuple[Floats, Floats, Floats]:
+    n_columns, width = values.shape[1], shares.shape[1]
+    sizes, shifts, scatters = (
+        np.zeros(len(centres)),
+        np.zeros(centres.shape),
+        np.zeros(precisions.shape),
+    )
     tile, outer = np.zeros((_TILE_ROWS, n_columns)), np.zeros((n_columns, n_columns))
     gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
     for cluster in range(len(centres)):
+        shift, scatter, blurs, mass = (
+            shifts[cluster],
+            scatters[cluster],
+            np.zeros(n_columns),
+            1e-200,
+        )
         for first in range(starts[cluster], starts[cluster + 1], _TILE_ROWS):
             count = min(_TILE_ROWS, starts[cluster + 1] - first)
             for line in range(count):
-                row, slot = divmod(pairs[first + line], width)
+                row, slot = divmod(np.uint32(pairs[first + line]), np.uint32(width))
+                weight = shares[row, slot] * (dof + n_present[row]) / (dof + squares[row, slot])
+                sizes[cluster] += shares[row, slot]
+                mass += weight
                 for column in range(n_columns):
                     tile[line, column] = values[row, column] - centres[cluster, column]
+                    blurs[column] += weight * noise[row, column]
                 n_gaps = n_columns - n_present[row]
                 if n_gaps > 0:
-                    _fill(tile, line, precisions, cluster, gaps, block)
-                    _add_inverse(seconds[cluster], shares[row, slot], block, gaps, n_gaps)
-                root = np.sqrt(weights[row, slot])
+                    fill_gaps(tile, line, precisions, cluster, gaps, block)
+                    add_gap_scatter(scatter, shares[row, slot], block, gaps, n_gaps)
+                    for gap in range(n_gaps):
+                        blurs[gaps[gap]] -= weight * noise[row, gaps[gap]]
+                root = np.sqrt(weight)
                 for column in range(n_columns):
                     tile[line, column] *= root
-                    firsts[cluster, column] += root * tile[line, column]
+                    shift[column] += root * tile[line, column]
             np.dot(tile[:count].T, tile[:count], outer)
             for column in range(n_columns):
                 for other in range(n_columns):
-                    seconds[cluster, column, other] += outer[column, other]
-    return firsts, seconds
+                    scatter[column, other] += outer[column, other]
+        # Dividing by the weights, not the sizes, converges sooner (Kent, Tyler and Vardi).
+        for column in range(n_columns):
+            shift[column] /= mass
+            scatter[column, column] += blurs[column]
+        for column in range(n_columns):
+            for other in range(n_columns):
+                scatter[column, other] = (
+                    scatter[column, other] / mass - shift[column] * shift[other]
+                )
+            scatter[column, column] = max(scatter[column, column], blurs[column] / mass)
+        for column in range(n_columns):
+            shift[column] += centres[cluster, column]
+    return sizes, shifts, scatters
 
 
 @kernel
@@ -229,7 +272,7 @@ def _offsets(values: Floats, labels: Ints, centres: Floats, precisions: Floats) 
     for row, cluster in enumerate(labels):
         for column in range(n_columns):
             offsets[row, column] = values[row, column] - centres[cluster, column]
-        _fill(offsets, row, precisions, cluster, gaps, block)
+        fill_gaps(offsets, row, precisions, cluster, gaps, block)
     return offsets
 
 
@@ -246,7 +289,7 @@ def _surprises(offsets: Floats, labels: Ints, precisions: Floats) -> Floats:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _fill(
+def fill_gaps(
     offsets: Floats, row: int, precisions: Floats, cluster: int, gaps: Ints, block: Floats
 ) -> float:
     """Fill a row's gaps with their expected values, and return ½·log₂ det of their precision.
@@ -289,8 +332,8 @@ def _fill(
 
 
 @kernel
-def _add_inverse(total: Floats, share: float, block: Floats, gaps: Ints, n_gaps: int) -> None:
-    """Add a share of the gaps' covariance, from the factor that `_fill` left."""
+def add_gap_scatter(total: Floats, share: float, block: Floats, gaps: Ints, n_gaps: int) -> None:
+    """Add a share of the gaps' covariance, from the factor that `fill_gaps` left."""
     for gap in range(n_gaps):
         for earlier in range(gap):
             entry = 0.0
@@ -300,17 +343,3 @@ def _add_inverse(total: Floats, share: float, block: Floats, gaps: Ints, n_gaps:
         for one in range(gap + 1):
             for other in range(gap + 1):
                 total[gaps[one], gaps[other]] += share * block[gap, one] * block[gap, other]
-
-
-@kernel(fastmath={"reassoc", "contract"})
-def _inverse_transposes(factors: Floats) -> Floats:
-    inverses = np.zeros(factors.shape)
-    for cluster in range(len(factors)):
-        factor, inverse = factors[cluster], inverses[cluster]
-        for column in range(len(factor)):
-            for row in range(column, len(factor)):
-                entry = 1.0 if row == column else 0.0
-                for between in range(row):
-                    entry -= factor[row, between] * inverse[column, between]
-                inverse[column, row] = entry / factor[row, row]
-    return inverses

@@ -1,4 +1,4 @@
-"""The finished model of the "mdl" method: it places, completes and prices rows."""
+"""The finished model of the "mdl" method: clusters, and the code that prices rows."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -7,16 +7,20 @@ from typing import Self
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.mixture.coder import Tape
 from mdltable.codes.clusters.mixture.density import Density
 from mdltable.codes.clusters.mixture.numbers import Numbers
-from mdltable.codes.clusters.mixture.outliers import Choice, choose, rank
+from mdltable.codes.clusters.mixture.outliers import Choice
+from mdltable.codes.clusters.mixture.predictor import Predictor
+from mdltable.codes.clusters.mixture.repeats import NEW, code_pointers, pointers_of
 from mdltable.codes.clusters.mixture.rows import PARTS, Manner, RowCode, Symbols, blocks, gap_counts
-from mdltable.codes.clusters.mixture.shapes import Moments, fit_shapes, principal_axes
+from mdltable.codes.clusters.mixture.shapes import own_shapes
 from mdltable.codes.clusters.mixture.spans import Spans
-from mdltable.codes.clusters.placement import Placement
-from mdltable.codes.clusters.subspace import Manifold
+from mdltable.codes.clusters.mixture.warps import Warps
+from mdltable.codes.clusters.moments import Moments
+from mdltable.codes.clusters.placement import Placement, members
+from mdltable.codes.clusters.subspace import Manifold, manifolds_of
 from mdltable.parallel import thread_map
 
 _MANNERS = {
@@ -26,8 +30,7 @@ _MANNERS = {
     "gain": (80, 90, 100, 105, 110, 120),
 }
 _MANNER_VALUES = 20_000
-# A gap is predicted by this many of its row's best clusters, each by its chance.
-_VOTERS = 8
+_REPEATS_HEADER_BITS = 80
 _NUMBERS = ("heads", "spreads", "slopes", "offsets")
 
 
@@ -38,62 +41,35 @@ class Mixture:
     Attributes
     ----------
     moments
-        The clusters before rounding, from which they can be updated.
+        The clusters' rows on the warped scale, from which they can be updated.
+    idle
+        The columns that are the same in every cluster, and no part of a manifold.
     code
         The rounded clusters, and the tallies of the rows that they were fitted to.
-    dof, stray_share
-        With `code` and `spans`, what decides where a row goes.
     """
 
     moments: Moments
     dimensions: Ints
+    idle: Bools
+    predictor: Predictor
     code: RowCode
-    spans: Spans
-    dof: float
-    stray_share: float
-
-    @cached_property
-    def density(self) -> Density:
-        """The rounded clusters, for ranking."""
-        sizes, numbers = self.code.numbers.sizes, self.code.numbers
-        return Density(np.log2(sizes.sum() / sizes), *numbers.geometry, self.dof, self.code.steps)
 
     @cached_property
     def manifolds(self) -> tuple[Manifold, ...]:
-        """Each cluster's centre and principal axes."""
-        factors = fit_shapes(self.moments, self.code.steps, None).factors
-        variances, columns = principal_axes(factors @ factors.mT)
-        largest = np.take_along_axis(columns, np.abs(columns).argmax(axis=1)[:, None, :], axis=1)
-        axes = np.ascontiguousarray((columns * np.sign(largest)).mT)
-        parts = self.moments.centres, axes, np.sqrt(variances), self.dimensions.tolist()
-        return tuple(Manifold(*each) for each in zip(*parts, strict=True))
+        """Each cluster's centre and principal axes, in normalised units."""
+        centres, factors = unwarped(self.moments, self.code.warps)
+        factors[:, self.idle] *= 1e-6
+        return manifolds_of(centres, factors @ factors.mT, self.dimensions)
 
     @property
     def cluster_bits(self) -> Floats:
         """The bits of each cluster's numbers."""
         return self.code.numbers.code(Tape.measuring())
 
-    def subset(self, clusters: Ints) -> Self:
-        """The mixture of some of the clusters, in the order given."""
-        code = replace(self.code, numbers=self.code.numbers[clusters])
-        return replace(
-            self, moments=self.moments[clusters], dimensions=self.dimensions[clusters], code=code
-        )
-
-    def choose(self, values: Floats, labels: Ints | None = None) -> Choice:
-        """How to send each row: in its best cluster, or in the one that `labels` gives."""
-        density, span_bits = self.density, self.spans.bits(self.code.steps)
-
-        def work(block: slice) -> Choice:
-            given = None if labels is None else labels[block]
-            return choose(density, values[block], span_bits, self.stray_share, given)
-
-        return Choice.join(thread_map(work, blocks(*values.shape), "assigning"))
-
     def tallied(self, values: Floats, choice: Choice, steps: Floats) -> RowCode:
         """The code with a grid, and with the tallies that suit these rows."""
         kinds = np.bincount(choice.kinds, minlength=3)[None]
-        spans = self.spans.levels(steps)
+        spans = self.predictor.spans.levels(steps)
         return replace(self.code, steps=steps, spans=spans, kinds=kinds, gaps=gap_counts(values))
 
     def with_best_manner(self, values: Floats, choice: Choice) -> Self:
@@ -112,71 +88,118 @@ class Mixture:
         manifolds = self.manifolds
 
         def work(block: slice) -> Floats:
-            rows, labels = values[block], choice.labels[block]
-            for cluster in np.unique(labels):
-                inside = np.flatnonzero(labels == cluster)
-                distances[block][inside] = manifolds[cluster].distances(rows[inside])
+            rows = values[block]
+            for inside, manifold in zip(
+                members(choice.labels[block], len(manifolds)), manifolds, strict=True
+            ):
+                if len(inside):
+                    distances[block][inside] = manifold.distances(rows[inside])
             symbols = Symbols.of(rows, self.code.steps, choice[block])
             bits = self.code.code(Tape.measuring(), symbols, self.dimensions)
             row_bits[block] = bits.sum(axis=1)
             return np.asarray(bits.sum(axis=0))
 
         totals = np.sum(thread_map(work, blocks(*values.shape), "pricing"), axis=0)
-        placement = Placement(choice.labels, distances, row_bits, (choice.kinds > 0) | choice.far)
+        outlier = (choice.kinds > 0) | choice.far
+        placement = Placement(
+            choice.labels, distances, row_bits, outlier, choice.voters, choice.chances
+        )
         return placement, dict(zip(PARTS, totals.tolist(), strict=True))
+
+    def pointers(self, values: Floats, choice: Choice) -> tuple[Ints, dict[str, float]]:
+        """Pointers for the repeated rows, if that is shorter, and the change in bits by part."""
+        pointers = pointers_of(values)
+        if len(again := np.flatnonzero(pointers != NEW)):
+            bits = code_pointers(Tape.measuring(), pointers, len(values) - len(again))
+            parts = self.price(values[again], choice[again])[1]
+            if bits + _REPEATS_HEADER_BITS < sum(parts.values()):
+                return pointers, {**{part: -each for part, each in parts.items()}, "repeats": bits}
+        return np.full(len(values), NEW), {}
 
     def place(self, values: Floats) -> Placement:
         """Assign rows, each whatever the others are."""
-        return self.price(values, self.choose(values))[0]
+        return self.price(values, self.predictor.choose(values))[0]
+
+    def votes(self, values: Floats) -> tuple[Ints, Floats]:
+        """Each row's likeliest clusters, and their chances."""
+        return self.predictor.votes(values)
 
     def complete(self, values: Floats) -> Floats:
-        """A copy with each gap predicted from the row's values, but for the wild ones."""
-        density, filled = self.density, values.copy()
-        gappy = np.flatnonzero(np.isnan(values).any(axis=1))
-        wild = self.choose(values[gappy]).wild
-        # The more of the model each row paid for, the surer its cluster is of it than it should be.
-        temperature = 1 + min(self.cluster_bits.sum() / self.moments.sizes.sum(), 18) / 3
-
-        def work(block: slice) -> None:
-            rows = values[gappy[block]]
-            tame = np.where(wild[block], np.nan, rows)
-            voters, bits = rank(density, tame, min(_VOTERS, len(density)))
-            odds, guess = np.exp2((bits[:, :1] - bits) / temperature), np.zeros(rows.shape)
-            for labels, chances in zip(voters.T.copy(), odds.T / odds.sum(axis=1), strict=True):
-                guess += chances[:, None] * (
-                    density.offsets(tame, labels) + density.centres[labels]
-                )
-            filled[gappy[block]] = np.where(
-                np.isnan(rows), np.maximum(guess, self.spans.floors), rows
-            )
-
-        thread_map(work, blocks(len(gappy), values.shape[1]), "imputing")
-        return filled
+        """A copy with each gap at its expected value."""
+        return self.predictor.complete(values)
 
     def arrays(self) -> dict[str, Floats]:
         """All that `from_arrays` needs."""
-        code = self.code
+        code, predictor = self.code, self.predictor
+        density = predictor.density
         return {
             **vars(self.moments),
-            **vars(self.spans),
+            **vars(predictor.spans),
             **{name: getattr(code.numbers, name) for name in _NUMBERS},
             **{
                 name: np.array(getattr(code, name)) for name in ("manner", "steps", "kinds", "gaps")
             },
             "dimensions": self.dimensions.astype(float),
-            "odds": np.array([self.dof, self.stray_share]),
+            "idle": self.idle.astype(float),
+            "warps": code.warps.table.astype(float),
+            "label_bits": density.label_bits,
+            "fitted_centres": density.centres,
+            "factors": density.factors,
+            "leverages": predictor.leverages,
+            "odds": np.array(
+                [density.dof, predictor.stray_share, predictor.temperature, predictor.doubt_bits]
+            ),
         }
 
     @classmethod
     def from_arrays(cls, arrays: Mapping[str, Floats]) -> Self:
-        """Undo `arrays`."""
-        whole = {
-            name: arrays[name].astype(np.int64)
-            for name in (*_NUMBERS, "manner", "kinds", "gaps", "dimensions")
-        }
+        """Undo `arrays`, of this release or the first."""
+        numbers = Numbers(*(arrays[name].astype(np.int64) for name in _NUMBERS))
+        if "warps" not in arrays:
+            arrays = _migrated(arrays, numbers)
+        manner, kinds, gaps, dimensions, table = (
+            arrays[name].astype(np.int64)
+            for name in ("manner", "kinds", "gaps", "dimensions", "warps")
+        )
         spans, steps = Spans(arrays["lows"], arrays["highs"], arrays["floors"]), arrays["steps"]
-        numbers = Numbers(*(whole[name] for name in _NUMBERS))
-        manner = Manner(*whole["manner"].tolist())
-        code = RowCode(numbers, manner, steps, spans.levels(steps), whole["kinds"], whole["gaps"])
-        moments = Moments(arrays["sizes"], arrays["centres"], arrays["scatters"])
-        return cls(moments, whole["dimensions"], code, spans, *arrays["odds"].tolist())
+        warps, (dof, stray_share, temperature, doubt_bits) = (
+            Warps.from_table(table, steps),
+            arrays["odds"].tolist(),
+        )
+        density = Density(arrays["label_bits"], arrays["fitted_centres"], arrays["factors"], dof)
+        return cls(
+            Moments(arrays["sizes"], arrays["centres"], arrays["scatters"]),
+            dimensions,
+            arrays["idle"].astype(bool),
+            Predictor(
+                density, warps, spans, stray_share, temperature, doubt_bits, arrays["leverages"]
+            ),
+            RowCode(
+                numbers, Manner(*manner.tolist()), steps, spans.levels(steps), kinds, gaps, warps
+            ),
+        )
+
+
+def unwarped(moments: Moments, warps: Warps) -> tuple[Floats, Floats]:
+    """The clusters' means in normalised units, and factors of the flats that touch them there."""
+    factors = own_shapes(moments, warps.steps**2 / 12).factors
+    spreads, columns = np.linalg.norm(factors, axis=2), np.arange(len(warps.steps))
+    centres, slopes = warps.straightened(moments.centres, spreads, columns)
+    return centres, factors * slopes[:, :, None]
+
+
+def _migrated(arrays: Mapping[str, Floats], numbers: Numbers) -> dict[str, Floats]:
+    """A model of the first release, which predicted from its rounded clusters and had no warps."""
+    steps, sizes, (centres, factors) = arrays["steps"], numbers.sizes, numbers.geometry
+    temperature = 1 + min(numbers.code(Tape.measuring()).sum() / arrays["sizes"].sum(), 18) / 3
+    return {
+        **arrays,
+        "scatters": arrays["scatters"] + np.diag(steps**2 / 12),
+        "idle": np.zeros(len(steps)),
+        "warps": np.zeros((len(steps), 1)),
+        "label_bits": np.log2(sizes.sum() / sizes),
+        "fitted_centres": centres,
+        "factors": factors,
+        "leverages": 1 / np.maximum(sizes, len(steps)),
+        "odds": np.append(arrays["odds"], [temperature, np.inf]),
+    }

@@ -7,9 +7,10 @@ from typing import Self
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.clusters.mixture.coder import Tape
-from mdltable.codes.clusters.mixture.shapes import TRIANGULAR, Moments, Shapes, fineness
+from mdltable.codes.clusters.mixture.coder import LARGEST, Tape
+from mdltable.codes.clusters.mixture.shapes import SHARED, TRIANGULAR, Shapes, fineness
 from mdltable.codes.clusters.mixture.tables import GAIN, Hints, code_table
+from mdltable.codes.clusters.moments import Moments, whiteners_of
 from mdltable.jit import kernel
 
 
@@ -20,13 +21,14 @@ class Numbers:
     Attributes
     ----------
     heads
-        Each cluster's size, and its count of loadings or `TRIANGULAR`.
+        Each cluster's size, and its count of loadings, `TRIANGULAR` or `SHARED`.
     spreads
         For each column, its spread given the columns before it, or given the loadings. They are
         floating-point numbers with three bits of mantissa.
     slopes
         The Cholesky factor below its diagonal, or the loadings, in steps of the column's spread
-        over the cluster's `fineness`.
+        over the cluster's `fineness`. Only the first `SHARED` cluster sends them, as finely as all
+        of that form can pay for.
     offsets
         The centre, whitened, in the same steps.
     """
@@ -50,20 +52,18 @@ class Numbers:
         numbers.heads[:] = np.column_stack([np.maximum(moments.sizes, 1).round(), shapes.ranks])
         gains = fineness(numbers.sizes)
         numbers.spreads[:] = _exponents(shapes.factors.diagonal(axis1=1, axis2=2))
-        triangles = _rounded_triangles(shapes.factors, _spreads(numbers.spreads), gains)
+        triangles = _rounded_triangles(
+            shapes.factors, _spreads(numbers.spreads), numbers._slope_gains
+        )
         numbers.slopes[:, : triangles.shape[1]] = triangles
         for cluster, (loadings, spreads) in shapes.loadings.items():
             numbers.spreads[cluster] = _exponents(spreads)
             steps = loadings.T / _spreads(numbers.spreads[cluster]) * gains[cluster]
             numbers.slopes[cluster] = 0
             numbers.slopes[cluster, : steps.size] = _rounded(steps).ravel()
-        white = np.linalg.solve(numbers._unpacked()[1], moments.centres[:, :, None])[:, :, 0]
+        white = (moments.centres[:, None, :] @ whiteners_of(numbers._unpacked()[1]))[:, 0]
         numbers.offsets[:] = _rounded(white * gains[:, None])
         return numbers
-
-    def __getitem__(self, clusters: Ints) -> "Numbers":
-        tables = self.heads, self.spreads, self.slopes, self.offsets
-        return Numbers(*(table[clusters] for table in tables))
 
     @property
     def sizes(self) -> Ints:
@@ -75,9 +75,25 @@ class Numbers:
         """The centres and Cholesky factors, the same to the last bit on every machine."""
         return self._unpacked()
 
+    @property
+    def _slope_gains(self) -> Floats:
+        shared = self.heads[:, 1] == SHARED
+        return fineness(np.where(shared, self.sizes[shared].sum(), self.sizes))
+
+    @property
+    def _senders(self) -> Ints:
+        """For each cluster, the one that sends its slopes."""
+        shared = self.heads[:, 1] == SHARED
+        return np.where(shared, shared.argmax(), np.arange(len(shared)))
+
     def _unpacked(self) -> tuple[Floats, Floats]:
-        ranks, gains = self.heads[:, 1].copy(), fineness(self.sizes)
-        return _geometry(ranks, gains, _spreads(self.spreads), self.slopes, self.offsets)
+        ranks, gains, spreads = (
+            self.heads[:, 1].copy(),
+            fineness(self.sizes),
+            _spreads(self.spreads),
+        )
+        slopes = self.slopes[self._senders]
+        return _geometry(ranks, gains, self._slope_gains, spreads, slopes, self.offsets)
 
     def code(self, tape: Tape) -> Floats:
         """Measure, write or read the numbers. Return each cluster's bits."""
@@ -92,8 +108,10 @@ class Numbers:
         ratios = follows * np.roll(spreads, 1, axis=1) / spreads
         rows, earlier = (each.copy() for each in np.tril_indices(n_columns, -1))
         above = np.where(earlier < rows - 1, np.arange(len(rows)) - rows + 1, GAIN)
-        lengths = (ranks == TRIANGULAR) * len(rows)
-        bits += code_table(tape, self.slopes, gains, lengths, Hints(above, rows, ratios))
+        lengths = ((ranks <= TRIANGULAR) & (self._senders == np.arange(len(ranks)))) * len(rows)
+        bits += code_table(
+            tape, self.slopes, self._slope_gains, lengths, Hints(above, rows, ratios)
+        )
         places, lengths = np.arange(n_columns**2), ranks.clip(0, n_columns) * n_columns
         hints = Hints(places - 1, places % n_columns, ratios)
         return bits + code_table(tape, self.slopes, gains, lengths, hints)
@@ -111,7 +129,7 @@ def _spreads(exponents: Ints) -> Floats:
 
 
 def _rounded(steps: Floats) -> Ints:
-    whole: Ints = np.rint(steps).astype(np.int64)
+    whole: Ints = np.rint(steps).clip(1 - LARGEST, LARGEST - 1).astype(np.int64)
     return whole
 
 
@@ -120,7 +138,7 @@ def _rounded_triangles(factors: Floats, spreads: Floats, gains: Floats) -> Ints:
 
     Rounded on its own, a wide direction would spill into every narrow one after it.
     """
-    whiteners, rounded, rows = np.linalg.inv(factors), np.zeros(factors.shape), []
+    whiteners, rounded, rows = whiteners_of(factors).mT, np.zeros(factors.shape), []
     for row in range(factors.shape[1]):
         regression = -whiteners[:, row, None, :row] * factors[:, row, row, None, None]
         step = (spreads[:, row] / gains)[:, None]
@@ -131,16 +149,16 @@ def _rounded_triangles(factors: Floats, spreads: Floats, gains: Floats) -> Ints:
 
 @kernel
 def _geometry(
-    ranks: Ints, gains: Floats, spreads: Floats, slopes: Ints, offsets: Ints
+    ranks: Ints, gains: Floats, slope_gains: Floats, spreads: Floats, slopes: Ints, offsets: Ints
 ) -> tuple[Floats, Floats]:
     n_clusters, n_columns = spreads.shape
     centres, factors = np.zeros(spreads.shape), np.zeros((n_clusters, n_columns, n_columns))
     loading = np.zeros(n_columns)
     for cluster in range(n_clusters):
-        factor, gain, place = factors[cluster], gains[cluster], 0
+        factor, gain, place = factors[cluster], slope_gains[cluster], 0
         for row in range(n_columns):
             factor[row, row] = spreads[cluster, row]
-            for column in range(row if ranks[cluster] == TRIANGULAR else 0):
+            for column in range(row if ranks[cluster] <= TRIANGULAR else 0):
                 factor[row, column] = slopes[cluster, place] * spreads[cluster, row] / gain
                 place += 1
         for _ in range(min(ranks[cluster], n_columns)):
@@ -150,7 +168,9 @@ def _geometry(
             fold(factor, loading, 0)
         for row in range(n_columns):
             for column in range(row + 1):
-                centres[cluster, row] += factor[row, column] * offsets[cluster, column] / gain
+                centres[cluster, row] += (
+                    factor[row, column] * offsets[cluster, column] / gains[cluster]
+                )
     return centres, factors
 
 

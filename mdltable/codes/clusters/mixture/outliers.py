@@ -10,7 +10,10 @@ from typing import Any
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.clusters.mixture.density import Density, count_present
+from mdltable.codes.clusters.mixture.density import NONE, Density
+from mdltable.codes.clusters.mixture.warps import Warped
+from mdltable.codes.clusters.placement import enlist
+from mdltable.jit import kernel
 
 PLAIN, TYPO, STRAY = range(3)
 
@@ -30,15 +33,18 @@ _BLOCK_PAIRS = 1 << 17
 class Choice:
     """Each row's cluster, its wild values, and whether it is a stray, whose cluster is not sent.
 
-    A row that is `far` from its cluster is an outlier too, however it is sent.
+    A row that is `far` from its cluster is an outlier too, however it is sent. `voters` are its
+    likeliest clusters, and `chances` theirs.
     """
 
     labels: Ints
     wild: Bools
     stray: Bools
     far: Bools
+    voters: Ints
+    chances: Floats
 
-    def __getitem__(self, rows: slice) -> "Choice":
+    def __getitem__(self, rows: Ints | slice) -> "Choice":
         return Choice(*(part[rows] for part in vars(self).values()))
 
     @classmethod
@@ -52,23 +58,13 @@ class Choice:
         return np.where(self.stray, STRAY, np.where(self.wild.any(axis=1), TYPO, PLAIN))
 
 
-def choose(
-    density: Density,
-    values: Floats,
-    span_bits: Floats,
-    stray_share: float,
-    labels: Ints | None = None,
-) -> Choice:
-    """The shortest way to send each row, in its best cluster or the one that `labels` gives."""
-    if labels is None:
-        labels, wild = screen(density, values, rank(density, values, 1)[0][:, 0], span_bits)
-    else:
-        wild = wild_values(density, values, labels, span_bits)
-    tame = np.where(wild, np.nan, values)
-    n_present = count_present(tame)
-    bits, squares = (each[:, 0] for each in density.measure(tame, n_present, labels[:, None]))
-    stray = ~np.isnan(tame) @ span_bits + stray_toll(stray_share) < bits
-    return Choice(labels, wild, stray, squares > _FAR_SQUARE * (n_present + 1))
+def misfits(
+    density: Density, tame: Warped, labels: Ints, stray_share: float
+) -> tuple[Bools, Bools]:
+    """Which rows are strays, and which are far from their cluster."""
+    bits, squares = (each[:, 0] for each in density.measure(tame, labels[:, None]))
+    stray = tame.stray_bits + stray_toll(stray_share) < bits
+    return stray, squares > _FAR_SQUARE * (tame.n_present + 1)
 
 
 def stray_toll(share: Any) -> Any:
@@ -76,79 +72,84 @@ def stray_toll(share: Any) -> Any:
     return -2 * np.log2(np.minimum(share, _MOST_STRAYS)) - 2
 
 
-def wild_bits(wild: Bools, span_bits: Floats) -> Floats:
+def wild_bits(rows: Warped, wild: Bools) -> Floats:
     """What each row's wild values cost."""
-    bits: Floats = wild @ (_MARK_BITS + span_bits) + _TYPO_BITS * wild.any(axis=1)
+    row, column = np.divmod(np.flatnonzero(wild), wild.shape[1])
+    bits = np.bincount(row, _MARK_BITS + rows.alone[row, column], len(rows)).astype(float)
+    bits[row] += _TYPO_BITS
     return bits
 
 
-def screen(density: Density, values: Floats, labels: Ints, span_bits: Floats) -> tuple[Ints, Bools]:
+def screen(density: Density, rows: Warped, labels: Ints) -> tuple[Ints, Bools]:
     """Each row's cluster and wild values, given the best cluster for the row as it stands.
 
     A typo drags its row to some broad cluster. Without it, the row may do far better elsewhere.
     """
-    wild = wild_values(density, values, labels, span_bits, margin=-_TYPO_BITS)
-    labels = labels.copy()
-    rows = np.flatnonzero(wild.any(axis=1))
-    whole = values[rows]
-    before = density.measure(whole, count_present(whole), labels[rows, None])[0][:, 0]
-    others, after = (each[:, 0] for each in rank(density, np.where(wild[rows], np.nan, whole), 1))
-    pays = after + wild_bits(wild[rows], span_bits) + _MARGIN_BITS < before
-    wild[rows[~pays]], rows = False, rows[pays]
-    labels[rows] = others[pays]
-    wild[rows] = wild_values(density, values[rows], labels[rows], span_bits, margin=0)
+    wild, labels = wild_values(density, rows, labels, margin=-_TYPO_BITS), labels.copy()
+    if not wild.any():
+        return labels, wild
+    odd = np.flatnonzero(wild.any(axis=1))
+    whole = rows[odd]
+    before = density.measure(whole, labels[odd, None])[0][:, 0]
+    others, after = (each[:, 0] for each in rank(density, whole.without(wild[odd]), 1))
+    pays = after + wild_bits(whole, wild[odd]) + _MARGIN_BITS < before
+    wild[odd[~pays]], odd = False, odd[pays]
+    labels[odd] = others[pays]
+    wild[odd] = wild_values(density, rows[odd], labels[odd], margin=0)
     return labels, wild
 
 
-def rank(density: Density, values: Floats, width: int) -> tuple[Ints, Floats]:
+def rank(density: Density, rows: Warped, width: int) -> tuple[Ints, Floats]:
     """Each row's `width` best clusters, best first, and its bits in them."""
     n_rows = max(_BLOCK_PAIRS // len(density), 1)
 
     def block(start: int) -> tuple[Ints, Floats]:
-        rows = values[start : start + n_rows]
-        every = np.tile(np.arange(len(density)), (len(rows), 1))
-        return shortlist(every, density.measure(rows, count_present(rows), every)[0], width)
+        some = rows[start : start + n_rows]
+        every = np.tile(np.arange(len(density)), (len(some), 1))
+        return shortlist(every, density.measure(some, every)[0], width)
 
-    blocks = [block(start) for start in range(0, max(len(values), 1), n_rows)]
+    blocks = [block(start) for start in range(0, max(len(rows), 1), n_rows)]
     return np.vstack([each[0] for each in blocks]), np.vstack([each[1] for each in blocks])
 
 
+@kernel
 def shortlist(candidates: Ints, bits: Floats, width: int) -> tuple[Ints, Floats]:
     """The `width` candidates of each row with the fewest bits, best first."""
-    rows, left = np.arange(len(bits)), bits.copy()
-    shape = len(bits), width
-    best, least = np.empty(shape, np.int64), np.empty(shape)
-    for place in range(shape[1]):
-        slots = left.argmin(axis=1)
-        best[:, place], least[:, place] = candidates[rows, slots], left[rows, slots]
-        left[rows, slots] = np.inf
-    return np.where(least < np.inf, best, -1), least
+    best, least = np.full((len(bits), width), NONE), np.full((len(bits), width), np.inf)
+    for row in range(len(bits)):
+        for slot in range(bits.shape[1]):
+            if bits[row, slot] < least[row, width - 1]:
+                enlist(best, least, row, candidates[row, slot], bits[row, slot])
+    return best, least
 
 
 def wild_values(
-    density: Density, values: Floats, labels: Ints, span_bits: Floats, margin: float = _MARGIN_BITS
+    density: Density, rows: Warped, labels: Ints, margin: float = _MARGIN_BITS
 ) -> Bools:
     """The values that are cheaper alone than in their cluster, by `margin` bits for a row.
 
     A row's most surprising values are hidden one by one, up to half of them, since one typo can
     hide behind another. The count that makes the row shortest stands.
     """
-    wild = np.zeros(values.shape, dtype=bool)
-    surprises = density.surprises(values, labels)
-    rows = np.flatnonzero(surprises.max(axis=1) > _SUSPECT_SQUARE)
-    tame, surprises, own = values[rows], surprises[rows], labels[rows, None]
-    n_present, surcharge = count_present(tame), np.full(len(rows), _TYPO_BITS + margin)
-    least, fewest = density.measure(tame, n_present, own)[0][:, 0], np.maximum(n_present // 2, 1)
-    live = np.flatnonzero(n_present > fewest)
+    wild = np.zeros(rows.values.shape, dtype=bool)
+    surprises = density.surprises(rows.values, labels)
+    odd = np.unique(np.flatnonzero(surprises > _SUSPECT_SQUARE) // wild.shape[1])
+    if not len(odd := odd[rows.n_present[odd] > 1]):
+        return wild
+    whole, surprises, own = rows[odd], surprises[odd], labels[odd, None]
+    hidden, surcharge = np.zeros(surprises.shape, bool), np.full(len(odd), _TYPO_BITS + margin)
+    least, live = density.measure(whole, own)[0][:, 0], np.arange(len(odd))
     while len(live):
-        worst = np.where(np.isnan(tame[live]), -1, surprises[live]).argmax(axis=1)
-        tame[live, worst] = np.nan
-        n_present[live] -= 1
-        surcharge[live] += _MARK_BITS + span_bits[worst]
-        bits = density.measure(tame[live], n_present[live], own[live])[0][:, 0] + surcharge[live]
+        gone = hidden[live] | np.isnan(whole.values[live])
+        worst = np.where(gone, -1, surprises[live]).argmax(axis=1)
+        hidden[live, worst] = True
+        surcharge[live] += _MARK_BITS + whole.alone[live, worst]
+        tame = whole[live].without(hidden[live])
+        bits = density.measure(tame, own[live])[0][:, 0] + surcharge[live]
         better = live[bits < least[live]]
-        wild[rows[better]] = np.isnan(tame[better])
+        wild[odd[better]] = hidden[better]
         least[live] = np.minimum(least[live], bits)
-        surprises[live] = density.surprises(tame[live], own[live, 0])
-        live = live[(surprises[live].max(axis=1) > _SUSPECT_SQUARE) & (n_present > fewest)[live]]
-    return wild & ~np.isnan(values)
+        surprises[live] = density.surprises(tame.values, own[live, 0])
+        more = tame.n_present > np.maximum(whole.n_present[live] // 2, 1)
+        live = live[more & (surprises[live].max(axis=1) > _SUSPECT_SQUARE)]
+    return wild

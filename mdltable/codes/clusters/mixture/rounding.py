@@ -6,10 +6,10 @@ import pandas as pd
 from mdltable.arrays import Floats
 from mdltable.codes.clusters.inexact import bin_width
 from mdltable.errors import InputError
+from mdltable.jit import kernel
 
-# A column with fewer steps than this is not taken for one measured to a resolution.
-_FEWEST_STEPS = 10
 _MOST_STEPS = 2.0**44
+_PROBED_ROWS = 20_000
 _SHRINK = 1 - 2**-9
 
 
@@ -34,21 +34,41 @@ def grid_steps(values: Floats, eps: float) -> Floats:
     resolutions = np.array([_resolution(column, width) for column in values.T])
     while True:
         steps: Floats = np.maximum(resolutions, width)
-        squares = sum(np.nansum(_errors(*each) ** 2) for each in zip(values.T, steps, strict=True))
-        if squares <= len(values) * eps**2 * _SHRINK:
+        if is_fine_enough(values, steps, eps):
             return steps
         width *= _SHRINK
 
 
+def is_fine_enough(values: Floats, steps: Floats, eps: float) -> bool:
+    """Whether rounding to `steps` keeps these rows within both bounds."""
+    total, worst = _squared_errors(np.ascontiguousarray(values), steps)
+    return bool(total <= len(values) * eps**2 * _SHRINK and worst <= 3 * eps**2 * _SHRINK)
+
+
+@kernel
+def _squared_errors(values: Floats, steps: Floats) -> tuple[float, float]:
+    """The sum and the greatest of the rows' squared errors."""
+    total = worst = 0.0
+    for row in range(len(values)):
+        square = 0.0
+        for column, step in enumerate(steps):
+            error = values[row, column] - np.rint(values[row, column] / step) * step
+            square += 0.0 if np.isnan(error) else error * error
+        total, worst = total + square, max(worst, square)
+    return total, worst
+
+
 def _resolution(column: Floats, width: float) -> float:
     """The step of the grid that a column's values lie on, if it is wider than `width`, or 0."""
+    if np.any(((apart := np.abs(np.diff(column[:_PROBED_ROWS]))) > 0) & (apart <= width)):
+        return 0.0
     levels = np.unique(column[~np.isnan(column)])
     if len(levels) < 2 or (nearest := np.diff(levels).min()) <= width:
         return 0.0
     n_steps = np.rint(np.ptp(levels) / nearest)
     step = float(np.ptp(levels) / n_steps)
     exact = np.abs(_errors(levels, step)).max() < width / 100
-    return step if exact and n_steps >= _FEWEST_STEPS else 0.0
+    return step if exact else 0.0
 
 
 def _errors(column: Floats, step: float) -> Floats:

@@ -20,9 +20,11 @@ from mdltable.codes.clusters.mixture.coder import (
     code_symbol,
     student_curve,
     symbol_bounds,
+    through,
 )
 from mdltable.codes.clusters.mixture.numbers import Numbers, fold
 from mdltable.codes.clusters.mixture.outliers import STRAY, TYPO, Choice
+from mdltable.codes.clusters.mixture.warps import Warps
 from mdltable.jit import kernel
 
 PARTS = ("labels", "mask", "on manifolds", "residuals", "outliers")
@@ -107,6 +109,8 @@ class RowCode:
         Each column's grid, and its least and greatest level on it.
     kinds, gaps
         How many rows are of each kind, as one row, and the table of `gap_counts`.
+    warps
+        The scale on which `numbers` describe the clusters.
     """
 
     numbers: Numbers
@@ -115,18 +119,21 @@ class RowCode:
     spans: Ints
     kinds: Ints
     gaps: Ints
+    warps: Warps
 
     @classmethod
-    def blank(cls, n_clusters: int, manner: Manner, steps: Floats) -> Self:
+    def blank(cls, n_clusters: int, manner: Manner, steps: Floats, warps: Warps) -> Self:
         """Zeros, for a reader to fill."""
         shapes = (len(steps), 2), (1, 3), (len(steps), 2 * _CONTEXTS)
-        tallies = (np.zeros(shape, np.int64) for shape in shapes)
-        return cls(Numbers.blank(n_clusters, len(steps)), manner, steps, *tallies)
+        spans, kinds, gaps = (np.zeros(shape, np.int64) for shape in shapes)
+        return cls(Numbers.blank(n_clusters, len(steps)), manner, steps, spans, kinds, gaps, warps)
 
     def code(self, tape: Tape, symbols: Symbols, dimensions: Ints) -> Floats:
         """Measure, write or read rows. Return their bits by `PARTS`, which `dimensions` divides."""
         n_columns = len(self.steps)
         tails, inertia, memory, gain = self.manner
+        before, after, starts = self.warps.knots
+        units = self.steps.repeat(np.diff(starts))
         return _code_rows(
             tape.registers,
             tape.data,
@@ -141,6 +148,7 @@ class RowCode:
             *self.numbers.geometry,
             dimensions,
             self.steps,
+            (before / units, after / units, starts),
             self.spans,
             student_curve(tails),
             box_curve(),
@@ -164,6 +172,7 @@ def _code_rows(
     factors: Floats,
     dimensions: Ints,
     steps: Floats,
+    knots: tuple[Floats, Floats, Ints],
     spans: Ints,
     curve: Ints,
     box: Ints,
@@ -193,7 +202,7 @@ def _code_rows(
             bits[row, _LABEL] += cost
             factor = factors[label] if whole else _marginal(factors[label], marks[row], spare)
             bits[row, _ON], bits[row, _OFF] = _code_values(
-                registers, data, curve, manner, steps, marks[row], levels[row],
+                registers, data, curve, manner, steps, knots, marks[row], levels[row],
                 centres[label].copy(), factor, dimensions[label],
             )  # fmt: skip
     return bits
@@ -244,6 +253,7 @@ def _code_values(
     curve: Ints,
     manner: Floats,
     steps: Floats,
+    knots: tuple[Floats, Floats, Ints],
     marks: Ints,
     levels: Ints,
     expected: Floats,
@@ -252,19 +262,26 @@ def _code_values(
 ) -> tuple[float, float]:
     """Code a row's present values. Return the bits of the first `dimension`, and of the rest."""
     inertia, memory, gain = manner[0], manner[1], manner[2]
+    before, after, starts = knots
     on = off = squares = count = 0.0
     for column in range(len(marks)):
         if marks[column] == PRESENT:
             spread, step = factor[column, column], steps[column]
             scale = gain * spread / step * np.sqrt((inertia + squares) / (inertia + count))
-            # The spread includes the rounding, which the coder's buckets would add again.
-            scale = np.sqrt(max(scale * scale - 0.1, 0.1 * scale * scale))
-            levels[column], cost = code_number(
-                registers, data, curve, levels[column], expected[column] / step, scale
+            mean, line = (
+                expected[column] / step,
+                (before, after, starts[column], starts[column + 1]),
             )
+            if starts[column] == starts[column + 1]:
+                # The spread includes the rounding, which the coder's buckets would add again.
+                scale = np.sqrt(max(scale * scale - 0.1, 0.1 * scale * scale))
+                level, cost = code_number(registers, data, curve, levels[column], mean, scale)
+            else:
+                level, cost = code_number(registers, data, curve, levels[column], mean, scale, line)
+            levels[column] = level
             on, off = (on + cost, off) if dimension > 0 else (on, off + cost)
             dimension -= 1
-            miss = (levels[column] * step - expected[column]) / spread
+            miss = (through(*line, float(level)) * step - expected[column]) / spread
             squares, count = squares * memory + miss * miss, count * memory + 1
             for later in range(column + 1, len(marks)):
                 expected[later] += miss * factor[later, column]

@@ -34,10 +34,10 @@ class Spans:
         highs = np.fmax(self.highs, np.fmax.reduce(values))
         return Spans(lows, highs, np.where(lows < self.lows, -np.inf, self.floors))
 
-    def bits(self, steps: Floats) -> Floats:
-        """−log₂ of the density of a value that may be anywhere in its column."""
-        bits: Floats = np.log2(self.highs - self.lows + steps)
-        return bits
+    @property
+    def lengths(self) -> Floats:
+        """From each column's least value to its greatest."""
+        return self.highs - self.lows
 
     def levels(self, steps: Floats) -> Ints:
         """For each column, both ends on the grid."""

@@ -10,114 +10,152 @@ from functools import cached_property
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.clusters.mixture.density import NONE, Density, count_present, student_bits
-from mdltable.codes.clusters.mixture.shapes import Moments, fit_shapes
+from mdltable.codes.clusters.mixture.density import NONE, Density, student_bits
+from mdltable.codes.clusters.mixture.prior import Prior, Whole
+from mdltable.codes.clusters.mixture.shapes import ROWS_PER_COLUMN, flattened, own_shapes
+from mdltable.codes.clusters.mixture.warps import Warped
+from mdltable.codes.clusters.moments import Moments
+from mdltable.jit import kernel
 
 DOFS = (2, 3, 4, 6, 8, 12, 20, 40, 400)
 
 _LEAST_SHARE = 0.02
+_HOPELESS = 12.0
+# A row or two are outliers, and no cluster.
+_FEW_ROWS_BITS = 60.0
 _DOF_ROWS = 2000
 _RESCALINGS = 2.0 ** np.linspace(-0.3, 0.3, 5)
 
 
 @dataclass(frozen=True, eq=False)
 class Rules:
-    """What all clusters share: the grid, the constraint, the tails, and the count of rows."""
+    """What all clusters share. `floors` are the columns' least variances.
 
-    steps: Floats
+    Unless `shared`, the prior is not used and each cluster sends a shape of its own. That is
+    shorter for thin manifolds with hardly more rows than columns, which need few loadings.
+    """
+
+    floors: Floats
     max_dim: int | None
     dof: float
     n_rows: float
+    prior: Prior
+    whole: Whole
+    shared: bool = True
 
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Rows, how many values each has, and what each would cost outside its candidates."""
+    """Rows, how many each counts for, and what each would cost outside its candidates."""
 
-    values: Floats
-    n_present: Ints
+    warped: Warped
+    weights: Floats
     elsewhere: Floats
 
-    @classmethod
-    def of(cls, values: Floats, elsewhere: Floats) -> "Rows":
-        """Rows with their values counted."""
-        return cls(values, count_present(values), elsewhere)
+    def __len__(self) -> int:
+        return len(self.weights)
 
     def __getitem__(self, rows: Ints) -> "Rows":
-        return Rows(self.values[rows], self.n_present[rows], self.elsewhere[rows])
+        return Rows(self.warped[rows], self.weights[rows], self.elsewhere[rows])
+
+    def totals(self, labels: Ints, amounts: Floats | float, n_clusters: int) -> Floats:
+        """The weighted sum of the rows' amounts under each label but `NONE`."""
+        return np.bincount(labels + 1, amounts * self.weights, n_clusters + 1)[1:].astype(float)
 
 
 @dataclass(frozen=True, eq=False)
 class Clusters:
-    """Clusters fitted to `moments`, of which `held` are those of rows no longer at hand."""
+    """Clusters fitted to `moments`, of which `held` are those of rows no longer at hand.
+
+    `volumes` are their multiples of the common shape.
+    """
 
     moments: Moments
-    held: Moments
-    factors: Floats
+    held: Moments | None
+    volumes: Floats
     shape_bits: Floats
+    density: Density
     rules: Rules
 
     @classmethod
-    def of(cls, moments: Moments, held: Moments, rules: Rules) -> "Clusters":
-        """The shapes that suit the moments."""
-        shapes = fit_shapes(moments, rules.steps, rules.max_dim)
-        return cls(moments, held, shapes.factors, shapes.bits, rules)
+    def of(
+        cls, moments: Moments, held: Moments | None, volumes: Floats, rules: Rules
+    ) -> "Clusters":
+        """The shapes that suit the moments, from a guess at the volumes, which it improves."""
+        if not rules.shared:
+            shapes = own_shapes(_allowed(moments, rules), rules.floors)
+            return cls(
+                moments, held, volumes, shapes.bits, _density(moments, shapes.factors, rules), rules
+            )
+        factors = rules.prior.fitted(_allowed(moments, rules), volumes)
+        density = _density(moments, factors, rules)
+        bits, volumes = rules.prior.priced(moments.sizes, volumes, density.whiteners)
+        return cls(moments, held, volumes, bits, density, rules)
+
+    @classmethod
+    def single(
+        cls, moments: Moments, floors: Floats, max_dim: int | None, dof: float
+    ) -> "Clusters":
+        """One cluster, with the rules that it sets."""
+        prior, volumes = Prior.of(moments, np.ones(1), floors)
+        rules = Rules(floors, max_dim, dof, moments.sizes[0], prior, Whole.of(moments))
+        return cls.of(moments, None, volumes, rules)
 
     def __len__(self) -> int:
         return len(self.moments)
 
     def __getitem__(self, picked: Ints) -> "Clusters":
-        parts = self.moments[picked], self.held[picked], self.factors[picked]
-        return Clusters(*parts, self.shape_bits[picked], self.rules)
+        moments, held = self.moments[picked], self.held and self.held[picked]
+        density = _density(moments, self.density.factors[picked], self.rules)
+        return Clusters(
+            moments, held, self.volumes[picked], self.shape_bits[picked], density, self.rules
+        )
 
     def join(self, other: "Clusters") -> "Clusters":
         """These clusters, then the other's."""
+        moments = Moments.join(self.moments, other.moments)
+        factors = np.concatenate([self.density.factors, other.density.factors])
         return Clusters(
-            Moments.join(self.moments, other.moments),
-            Moments.join(self.held, other.held),
-            np.concatenate([self.factors, other.factors]),
-            np.concatenate([self.shape_bits, other.shape_bits]),
+            moments,
+            self.held and other.held and Moments.join(self.held, other.held),
+            np.append(self.volumes, other.volumes),
+            np.append(self.shape_bits, other.shape_bits),
+            _density(moments, factors, self.rules),
             self.rules,
         )
 
+    @property
+    def held_sizes(self) -> Floats:
+        """How many earlier rows each cluster answers for."""
+        return self.held.sizes if self.held else np.zeros(len(self))
+
     def holding(self, kept: Bools) -> "Clusters":
         """The same clusters, of which only the `kept` answer for the rows that they hold."""
-        return replace(self, held=replace(self.held, sizes=self.held.sizes * kept))
+        return replace(self, held=self.held and replace(self.held, sizes=self.held.sizes * kept))
 
     @cached_property
-    def density(self) -> Density:
-        """The clusters as a mixture."""
-        label_bits = np.log2(self.rules.n_rows / np.maximum(self.moments.sizes, 0.5))
-        return Density(
-            label_bits, self.moments.centres, self.factors, self.rules.dof, self.rules.steps
-        )
-
-    @property
     def overhead(self) -> Floats:
         """Each cluster's bits beside those of the rows at hand."""
-        if not self.held.sizes.any():
-            return self.shape_bits
-        labels = self.held.sizes * self.density.label_bits
-        return self.shape_bits + labels + self.held.cross_bits(self.density)
+        bits = self.shape_bits + self.rules.whole.centre_bits(
+            self.moments, self.density.log_volumes
+        )
+        bits += np.log2(self.rules.n_rows + 1) / 2 + _FEW_ROWS_BITS / np.maximum(
+            self.moments.sizes, 1
+        )
+        if self.held:
+            bits += self.held.sizes * self.density.label_bits + self.density.cross_bits(self.held)
+        return bits
 
     def measure(self, rows: Rows, candidates: Ints) -> tuple[Floats, Floats]:
         """The bits and squared distances of rows in their candidates."""
-        return self.density.measure(rows.values, rows.n_present, candidates)
+        return self.density.measure(rows.warped, candidates)
 
     def refitted(self, rows: Rows, candidates: Ints, shares: Floats, squares: Floats) -> "Clusters":
-        """The clusters fitted to their shares of the rows. A far row weighs little."""
+        """The clusters fitted to their shares of the rows, which lie at these squared distances."""
         chosen = np.where(shares > _LEAST_SHARE, candidates, NONE)
-        dof = self.rules.dof
-        weights = shares * (dof + rows.n_present[:, None]) / (dof + squares)
-        firsts, seconds = self.density.sums(rows.values, rows.n_present, chosen, shares, weights)
-        sizes, masses = (totals(chosen, each, len(self)) for each in (shares, weights))
-        # Dividing by the weights, not the sizes, converges sooner (Kent, Tyler and Vardi).
-        masses = np.maximum(masses, 1e-300)[:, None]
-        shifts = firsts / masses
-        scatters = seconds / masses[:, :, None] - shifts[:, :, None] * shifts[:, None, :]
-        moments = Moments(sizes, self.moments.centres + shifts, scatters)
+        moments = self.density.moments(rows.warped, chosen, shares * rows.weights[:, None], squares)
         return self.of(
-            self.held + moments if self.held.sizes.any() else moments, self.held, self.rules
+            self.held + moments if self.held else moments, self.held, self.volumes, self.rules
         )
 
     def improved(self, rows: Rows, candidates: Ints, n_steps: int) -> "Clusters":
@@ -128,28 +166,83 @@ class Clusters:
             clusters = clusters.refitted(rows, candidates, shares_of(bits, rows.elsewhere), squares)
         return clusters
 
+    def scaled(self, factor: float) -> "Clusters":
+        """The same clusters for a table with `factor` times the rows."""
+        moments = replace(self.moments, sizes=self.moments.sizes * factor)
+        return replace(
+            self, moments=moments, rules=replace(self.rules, n_rows=self.rules.n_rows * factor)
+        )
+
+    def with_best_prior(self) -> "Clusters":
+        """The clusters with what they have in common learnt afresh."""
+        prior, volumes = Prior.of(
+            _allowed(self.moments, self.rules), self.volumes, self.rules.floors
+        )
+        shared = self.of(
+            self.moments, self.held, volumes, replace(self.rules, prior=prior, shared=True)
+        )
+        if len(self) > 1 and self.moments.sizes.mean() < ROWS_PER_COLUMN * len(self.rules.floors):
+            apart = self.of(self.moments, self.held, volumes, replace(shared.rules, shared=False))
+            return min(shared, apart, key=lambda each: each._gaussian_bits)
+        return shared
+
+    @property
+    def common_bits(self) -> float:
+        """The bits of what the clusters share."""
+        return self.rules.prior.bits if self.rules.shared else 0.0
+
+    @property
+    def _gaussian_bits(self) -> float:
+        return (
+            float(np.sum(self.overhead + self.density.cross_bits(self.moments))) + self.common_bits
+        )
+
     def with_best_tails(self, rows: Rows, labels: Ints) -> "Clusters":
         """The clusters with the degrees of freedom that suit the rows, unless some are gone."""
         picked = np.flatnonzero(labels != NONE)[:_DOF_ROWS]
-        if self.held.sizes.any() or not len(picked):
+        if self.held or not len(picked):
             return self
-        n_present = rows.n_present[picked, None]
-        squares = self.measure(rows[picked], labels[picked, None])[1] / _RESCALINGS
-        volumes = n_present.sum() / 2 * np.log2(_RESCALINGS)
+        rows = rows[picked]
+        n_present, weights = rows.warped.n_present, rows.weights
+        squares = self.measure(rows, labels[picked, None])[1].T / _RESCALINGS[:, None]
+        volumes = weights @ n_present / 2 * np.log2(_RESCALINGS)
         costs = [
-            (student_bits(squares, n_present, dof).sum(axis=0) + volumes).min() for dof in DOFS
+            (
+                student_bits(squares, n_present, dof, len(self.rules.floors)) @ weights + volumes
+            ).min()
+            for dof in DOFS
         ]
-        return replace(self, rules=replace(self.rules, dof=DOFS[np.argmin(costs)]))
+        if (dof := DOFS[np.argmin(costs)]) == self.rules.dof:
+            return self
+        return replace(
+            self, rules=replace(self.rules, dof=dof), density=replace(self.density, dof=dof)
+        )
 
 
+def _density(moments: Moments, factors: Floats, rules: Rules) -> Density:
+    label_bits = np.log2(rules.n_rows / np.maximum(moments.sizes, 0.5))
+    return Density(label_bits, moments.centres, factors, rules.dof)
+
+
+def _allowed(moments: Moments, rules: Rules) -> Moments:
+    if rules.max_dim is None:
+        return moments
+    return replace(moments, scatters=flattened(moments.scatters, rules.max_dim))
+
+
+@kernel
 def shares_of(bits: Floats, elsewhere: Floats) -> Floats:
     """The chance that each candidate made its row."""
-    # By columns, which numpy reduces far faster than short rows.
-    table = np.vstack([bits.T, elsewhere])
-    odds = np.exp2(np.maximum(table.min(axis=0) - table, -60))
-    return np.ascontiguousarray((odds[:-1] / odds.sum(axis=0)).T)
-
-
-def totals(labels: Ints, amounts: Floats, n_clusters: int) -> Floats:
-    """The sum of the amounts under each label but `NONE`."""
-    return np.bincount(labels.ravel() + 1, amounts.ravel(), n_clusters + 1)[1:].astype(float)
+    shares = np.zeros(bits.shape)
+    for row in range(len(bits)):
+        least = elsewhere[row]
+        for slot in range(bits.shape[1]):
+            least = min(least, bits[row, slot])
+        total = np.exp2(least - elsewhere[row]) if elsewhere[row] < least + _HOPELESS else 0.0
+        for slot in range(bits.shape[1]):
+            if bits[row, slot] < least + _HOPELESS:
+                shares[row, slot] = np.exp2(least - bits[row, slot])
+                total += shares[row, slot]
+        for slot in range(bits.shape[1]):
+            shares[row, slot] /= max(total, 1.0)
+    return shares

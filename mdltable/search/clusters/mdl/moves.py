@@ -11,7 +11,7 @@ from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE
 from mdltable.codes.clusters.mixture.outliers import shortlist, stray_toll
 from mdltable.codes.clusters.placement import members
-from mdltable.search.clusters.mdl.em import Clusters, Rows, totals
+from mdltable.search.clusters.mdl.em import Clusters, Rows
 from mdltable.search.clusters.mdl.state import State
 
 _SEEDS = 8
@@ -65,11 +65,11 @@ def _halved(
     children = state.clusters[parents.repeat(2)].holding(np.arange(2 * len(parents)) % 2 == 0)
     side, squares = _sides(state.clusters[parents], rows, slot, state.tries[parents], rng)
     shares = np.column_stack([~side, side]).astype(float)
-    children = children.refitted(rows, pairs, shares, squares[:, None])
+    children = children.refitted(rows, pairs, shares, squares[:, None].repeat(2, axis=1))
     children = children.improved(rows, pairs, n_steps)
     labels, bits = _choices(children, rows, pairs)
-    costs = totals(slot, bits, len(parents)) + children.overhead.reshape(-1, 2).sum(axis=1)
-    sizes = totals(labels, np.ones(len(labels)), len(children)) + children.held.sizes
+    costs = rows.totals(slot, bits, len(parents)) + children.overhead.reshape(-1, 2).sum(axis=1)
+    sizes = rows.totals(labels, 1.0, len(children)) + children.held_sizes
     both = sizes.reshape(-1, 2).all(axis=1)
     return children, np.where(both, state.cluster_bits[parents] - costs, -np.inf)
 
@@ -83,7 +83,7 @@ def _sides(
     inside a thick one; by the angle to a random row, for clusters that cross; or by a random plane.
     """
     density = parents.density
-    offsets = density.offsets(rows.values, slot)
+    offsets = density.offsets(rows.warped.values, slot)
     squares = parents.measure(rows, slot[:, None])[1][:, 0]
     pivots = np.zeros(len(parents), int)
     shuffled = rng.permutation(len(slot))
@@ -97,10 +97,15 @@ def _sides(
     along = np.einsum("ij,ij->i", offsets, normals[slot, :, 0])
     scores = np.choose(
         kinds[slot],
-        [along, np.log1p(squares / rows.n_present), np.abs(along) / np.sqrt(squares + 1e-9), along],
+        [
+            along,
+            np.log1p(squares / rows.warped.n_present),
+            np.abs(along) / np.sqrt(squares + 1e-9),
+            along,
+        ],
     )
-    sizes = np.maximum(np.bincount(slot, minlength=len(parents)), 1)
-    return scores > (totals(slot, scores, len(parents)) / sizes)[slot], squares
+    sizes = np.maximum(rows.totals(slot, 1.0, len(parents)), 1e-9)
+    return scores > (rows.totals(slot, scores, len(parents)) / sizes)[slot], squares
 
 
 def _choices(clusters: Clusters, rows: Rows, candidates: Ints) -> tuple[Ints, Floats]:
@@ -121,7 +126,7 @@ def merge(state: State, fewest: int, forced: bool = False) -> State:
     merged, merge_gains = _merged(state, rivals)
     dissolve_gains, strayed = _dissolved(state)
     gains = np.where(
-        state.clusters.held.sizes > 0, -np.inf, np.maximum(merge_gains, dissolve_gains)
+        state.clusters.held_sizes > 0, -np.inf, np.maximum(merge_gains, dissolve_gains)
     )
     picked, numbers, tries = np.arange(len(state)), np.arange(len(state)), state.tries.copy()
     touched, spare = np.zeros(len(state), bool), len(state) - fewest
@@ -154,8 +159,8 @@ def _dissolved(state: State) -> tuple[Floats, Floats]:
     """
     shares = state.stray_share + state.clusters.moments.sizes / state.clusters.rules.n_rows
     tolls = stray_toll(shares)[state.candidates[:, 0]]
-    strayed = ~np.isnan(state.rows.values) @ state.span_bits + tolls
-    regrets = totals(
+    strayed = state.rows.warped.stray_bits + tolls
+    regrets = state.rows.totals(
         state.labels, np.minimum(state.bits[:, 1], strayed) - state.row_bits, len(state)
     )
     return state.clusters.overhead - _REGRET * regrets, strayed
@@ -174,7 +179,10 @@ def _merged(state: State, rivals: Ints) -> tuple[Clusters, Floats]:
     """Each cluster merged with its rival, and the bits that this would save."""
     clusters = state.clusters
     merged = Clusters.of(
-        clusters.moments + clusters.moments[rivals], clusters.held[rivals], clusters.rules
+        clusters.moments + clusters.moments[rivals],
+        clusters.held and clusters.held[rivals],
+        np.maximum(clusters.volumes, clusters.volumes[rivals]),
+        clusters.rules,
     )
     groups = members(state.labels, len(state))
     unions = [np.append(groups[one], groups[other]) for one, other in enumerate(rivals)]
@@ -182,7 +190,7 @@ def _merged(state: State, rivals: Ints) -> tuple[Clusters, Floats]:
     slot = np.arange(len(state)).repeat([len(union) for union in unions])[:, None]
     merged = merged.improved(rows, slot, 1)
     bits = np.minimum(merged.measure(rows, slot)[0][:, 0], rows.elsewhere)
-    costs = totals(slot, bits, len(state)) + merged.overhead
+    costs = rows.totals(slot[:, 0], bits, len(state)) + merged.overhead
     return merged, state.cluster_bits + state.cluster_bits[rivals] - costs
 
 
@@ -193,11 +201,11 @@ def seed(state: State, most: int, rng: np.random.Generator) -> State:
         return state
     # A new cluster must clearly beat the outliers' true price, which has no margin in it.
     share = len(pool) / state.clusters.rules.n_rows
-    strayed = ~np.isnan(state.values[pool]) @ state.span_bits - np.log2(share)
+    strayed = state.table.stray_bits[pool] - np.log2(share)
     prices = np.minimum((state.row_bits + state.surcharges)[pool], strayed) - _SEED_HANDICAP
-    rows = Rows.of(state.values[pool], prices)
+    rows = Rows(state.table[pool], state.rows.weights[pool], prices)
     pivots = rng.choice(len(pool), min(_SEEDS, 1 + len(pool) // 30), replace=False)
-    apart = (rows.values[:, None, :] - rows.values[pivots]) ** 2
+    apart = (rows.warped.values[:, None, :] - rows.warped.values[pivots]) ** 2
     apart = np.nansum(apart, axis=2) / np.maximum(np.sum(apart >= 0, axis=2), 1e-9)
     near = (apart <= np.quantile(apart, 0.5, axis=0)) & (apart <= apart.min(axis=1, keepdims=True))
     every = np.tile(np.arange(len(pivots)), (len(pool), 1))
@@ -205,10 +213,10 @@ def seed(state: State, most: int, rng: np.random.Generator) -> State:
     seeds = seeds.refitted(rows, every, near.astype(float), np.zeros(near.shape))
     seeds = seeds.improved(rows, every, _SEED_STEPS)
     labels, bits = _choices(seeds, rows, every)
-    gains = totals(labels, rows.elsewhere - bits, len(seeds)) - seeds.overhead
+    gains = rows.totals(labels, rows.elsewhere - bits, len(seeds)) - seeds.overhead
     best = np.argsort(-gains, kind="stable")[:most]
     if not len(made := best[gains[best] > 0]):
         return state
     clusters = state.clusters.join(seeds[made])
-    fresh = State.start(state.values, state.span_bits, clusters)
+    fresh = State.start(state.table, state.rows.weights, clusters)
     return replace(fresh, tries=np.append(state.tries, np.zeros(len(made), int))).screened()

@@ -2,11 +2,7 @@
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
-from mdltable.codes.clusters.mixture.outliers import wild_values
-from mdltable.codes.clusters.mixture.shapes import Moments
 from mdltable.parallel import progress
-from mdltable.search.clusters.mdl.em import Clusters, Rows, Rules
 from mdltable.search.clusters.mdl.moves import merge, seed, split
 from mdltable.search.clusters.mdl.state import State
 
@@ -14,32 +10,6 @@ _MOST_ROUNDS = 40
 # A leap is tried with up to this many clusters, or this many values.
 _FEW, _SMALL = 8, 50_000
 _SWAPS = 6
-
-
-def one_cluster(values: Floats, rules: Rules) -> Clusters:
-    """All the rows as one cluster, from a start that typos do not move."""
-    low, centre, high = np.array([_quantiles(column) for column in values.T]).T
-    scatter = np.diag((high - low) ** 2 / 6)
-    moments = Moments(np.array([len(values)], float), centre[None], scatter[None])
-    clusters = Clusters.of(moments, moments, rules).holding(np.zeros(1, bool))
-    rows = Rows.of(values, np.full(len(values), np.inf))
-    return clusters.improved(rows, np.zeros((len(values), 1), int), 6)
-
-
-def _quantiles(column: Floats) -> Floats:
-    present = column[~np.isnan(column)]
-    return np.quantile(present, [0.1, 0.5, 0.9]) if len(present) else np.zeros(3)
-
-
-def given_clusters(values: Floats, labels: Ints, span_bits: Floats, rules: Rules) -> Clusters:
-    """The clusters for anyone's labels, numbered from 0, with no row moved."""
-    clusters = one_cluster(values, rules)[np.zeros(labels.max() + 1, int)]
-    rows = Rows.of(values, np.full(len(values), np.inf))
-    for _ in progress(range(3), "clusters"):
-        clusters = clusters.improved(rows, labels[:, None], 4).with_best_tails(rows, labels)
-        wild = wild_values(clusters.density, values, labels, span_bits)
-        rows = Rows.of(np.where(wild, np.nan, values), rows.elsewhere)
-    return clusters.improved(rows, labels[:, None], 3)
 
 
 class Schedule:
@@ -69,7 +39,7 @@ class Schedule:
 
         Five lines may be shorter than the one flat that holds them, when no two halves are.
         """
-        best, few = self.grow(state, most), most if state.values.size <= _SMALL else _FEW
+        best, few = self.grow(state, most), most if state.table.values.size <= _SMALL else _FEW
         while len(best) <= few and (count := min(2 * len(best) + 3, most)) > len(best):
             state = self.grow(self._forced(best, count).screened(), most)
             if state.total >= best.total or len(state) <= len(best):

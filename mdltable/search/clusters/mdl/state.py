@@ -8,11 +8,15 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE
 from mdltable.codes.clusters.mixture.outliers import rank, screen, shortlist, stray_toll, wild_bits
-from mdltable.search.clusters.mdl.em import Clusters, Rows, totals
+from mdltable.codes.clusters.mixture.warps import Warped
+from mdltable.jit import kernel
+from mdltable.search.clusters.mdl.em import Clusters, Rows, shares_of
 
 _CANDIDATES = 4
 # A candidate this many bits behind a row's best sits out the steps of EM.
 _REACH = 20.0
+# Past this many clusters, what they have in common is known well enough.
+_TEACHERS = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,16 +25,15 @@ class State:
 
     Attributes
     ----------
-    values, span_bits
-        The table, and what a value of each column costs alone.
+    table
+        All the values.
     rows, surcharges
         The table without its wild values, and what those cost each row.
     tries
         How often each cluster has failed to split.
     """
 
-    values: Floats
-    span_bits: Floats
+    table: Warped
     rows: Rows
     surcharges: Floats
     clusters: Clusters
@@ -39,11 +42,11 @@ class State:
     bits: Floats
 
     @classmethod
-    def start(cls, values: Floats, span_bits: Floats, clusters: Clusters) -> "State":
+    def start(cls, table: Warped, weights: Floats, clusters: Clusters) -> "State":
         """Every row in its best cluster, and none yet an outlier."""
-        rows, zeros = Rows.of(values, np.full(len(values), np.inf)), np.zeros(len(values))
-        ranking = rank(clusters.density, values, _CANDIDATES)
-        return cls(values, span_bits, rows, zeros, clusters, np.zeros(len(clusters), int), *ranking)
+        rows, zeros = Rows(table, weights, np.full(len(table), np.inf)), np.zeros(len(table))
+        ranking = rank(clusters.density, table, _CANDIDATES)
+        return cls(table, rows, zeros, clusters, np.zeros(len(clusters), int), *ranking)
 
     def __len__(self) -> int:
         return len(self.clusters)
@@ -61,12 +64,20 @@ class State:
     @cached_property
     def cluster_bits(self) -> Floats:
         """The bits of each cluster with its rows."""
-        return totals(self.labels, self.row_bits, len(self)) + self.clusters.overhead
+        return self.rows.totals(self.labels, self.row_bits, len(self)) + self.clusters.overhead
 
-    @property
+    @cached_property
     def total(self) -> float:
-        """What the search lowers: an estimate of the code's length, less a constant."""
-        return float(self.row_bits.sum() + self.surcharges.sum() + self.clusters.overhead.sum())
+        """What the search lowers: an estimate of the code's length, less that with no clusters.
+
+        A row that two clusters could hold is let off half of what its label wastes. Without that,
+        groups that touch are seldom found; with all of it, a lopsided heap is cut up.
+        """
+        wasted = -np.log2(np.maximum(shares_of(self.bits, self.rows.elsewhere)[:, 0], 0.25))
+        wasted[self.labels == NONE] = 0
+        rows = self.row_bits - wasted / 2 + self.surcharges - self.table.stray_bits
+        model = self.clusters.overhead.sum() + self.clusters.common_bits
+        return float(self.rows.weights @ rows + model)
 
     @property
     def outliers(self) -> Bools:
@@ -76,16 +87,14 @@ class State:
     @property
     def stray_share(self) -> float:
         """The chance that a row is a stray."""
-        return (np.count_nonzero(self.labels == NONE) + 0.5) / self.clusters.rules.n_rows
+        return float(self.rows.weights @ (self.labels == NONE) + 0.5) / self.clusters.rules.n_rows
 
     def moved(self, clusters: Clusters, tries: Ints, candidates: Ints) -> "State":
         """The state with other clusters, and each row's best among `candidates`."""
-        for later in range(1, candidates.shape[1]):
-            for earlier in range(later):
-                candidates[candidates[:, later] == candidates[:, earlier], later] = NONE
+        _drop_repeats(candidates)
         best, bits = shortlist(candidates, clusters.measure(self.rows, candidates)[0], _CANDIDATES)
         if len(lost := np.flatnonzero(best[:, 0] == NONE)):
-            best[lost, :1], bits[lost, :1] = rank(clusters.density, self.rows.values[lost], 1)
+            best[lost, :1], bits[lost, :1] = rank(clusters.density, self.rows.warped[lost], 1)
         return replace(self, clusters=clusters, tries=tries, candidates=best, bits=bits)
 
     def renumbered(self, clusters: Clusters, tries: Ints, numbers: Ints) -> "State":
@@ -102,29 +111,41 @@ class State:
         state = self.moved(
             clusters, self.tries, np.hstack([self.candidates, self.candidates[fellows, 1:3]])
         )
-        sizes = totals(state.labels, np.ones(len(order)), len(self)) + clusters.held.sizes
+        sizes = self.rows.totals(state.labels, 1.0, len(self)) + clusters.held_sizes
         if sizes.all() or not sizes.any():
             return state
         kept = np.flatnonzero(sizes)
         numbers = np.where(sizes > 0, np.cumsum(sizes > 0) - 1, NONE)
         return state.renumbered(clusters[kept], self.tries[kept], numbers)
 
-    def reranked(self) -> "State":
-        """The state with every cluster tried for every row."""
-        candidates, bits = rank(self.clusters.density, self.rows.values, _CANDIDATES)
-        return replace(self, candidates=candidates, bits=bits)
+    def reranked(self, clusters: Clusters | None = None) -> "State":
+        """The state with every cluster, its own or else these, tried for every row."""
+        tries = self.tries if clusters is None else np.zeros(len(clusters), int)
+        clusters = clusters or self.clusters
+        candidates, bits = rank(clusters.density, self.rows.warped, _CANDIDATES)
+        return replace(self, clusters=clusters, tries=tries, candidates=candidates, bits=bits)
 
     def screened(self) -> "State":
-        """The state with its wild values, the price of a stray and the tails judged afresh."""
-        clusters = self.clusters.with_best_tails(self.rows, self.labels)
+        """The state with its wild values, the price of a stray, prior and tails judged afresh."""
+        clusters = self.clusters.with_best_prior() if len(self) <= _TEACHERS else self.clusters
+        clusters = clusters.with_best_tails(self.rows, self.labels)
         density, candidates = clusters.density, self.candidates.copy()
         best = candidates[:, 0].copy()
-        typos = np.flatnonzero(self.surcharges)
-        best[typos] = rank(density, self.values[typos], 1)[0][:, 0]
-        wild = screen(density, self.values, best, self.span_bits)[1]
-        tame = np.where(wild, np.nan, self.values)
-        rows = Rows.of(tame, ~np.isnan(tame) @ self.span_bits + stray_toll(self.stray_share))
-        changed = np.flatnonzero(rows.n_present != self.rows.n_present)
-        candidates[changed] = rank(density, tame[changed], _CANDIDATES)[0]
-        state = replace(self, rows=rows, surcharges=wild_bits(wild, self.span_bits))
+        if len(typos := np.flatnonzero(self.surcharges)):
+            best[typos] = rank(density, self.table[typos], 1)[0][:, 0]
+        wild = screen(density, self.table, best)[1]
+        tame = self.table.without(wild)
+        rows = Rows(tame, self.rows.weights, tame.stray_bits + stray_toll(self.stray_share))
+        if len(changed := np.flatnonzero(tame.n_present != self.rows.warped.n_present)):
+            candidates[changed] = rank(density, tame[changed], _CANDIDATES)[0]
+        state = replace(self, rows=rows, surcharges=wild_bits(self.table, wild))
         return state.moved(clusters, self.tries, candidates)
+
+
+@kernel
+def _drop_repeats(candidates: Ints) -> None:
+    for row in range(len(candidates)):
+        for later in range(1, candidates.shape[1]):
+            for earlier in range(later):
+                if candidates[row, later] == candidates[row, earlier]:
+                    candidates[row, later] = NONE

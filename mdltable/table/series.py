@@ -19,8 +19,13 @@ def find_series(columns: Sequence[Hashable]) -> dict[str, list[int]]:
 
 def is_monthly(columns: Sequence[Hashable]) -> bool:
     """Whether the columns of a series run from January to December."""
-    steps = [match[2].lower() for name in columns if (match := _STEP.fullmatch(str(name)))]
-    return len(steps) == 12 and all(
-        step.lstrip("0") == str(number) or step[:3] == month[:3]
-        for number, (step, month) in enumerate(zip(steps, MONTHS.split(), strict=True), start=1)
-    )
+    return [*map(month_of, columns)] == [*range(1, 13)]
+
+
+def month_of(name: Hashable) -> int:
+    """The number or month that a column's name ends in, or 0."""
+    if not (match := _STEP.fullmatch(str(name))):
+        return 0
+    step = match[2].lower()
+    names = [month[:3] for month in MONTHS.split()]
+    return int(step) if step.isdecimal() else 1 + names.index(step[:3])

@@ -1,0 +1,117 @@
+"""Where a fit has seen rows, so that it can say when a row is unlike them all.
+
+A cluster's density cannot tell. A climate warmed by 8 K is only a few deviations out along one of
+24 axes, which its tails allow, but it lies far outside anything that was measured.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.clusters.placement import Placement
+from mdltable.codes.clusters.subspace import Manifold
+from mdltable.jit import kernel
+
+# The share of rows like the fitted ones that may be called novel.
+_FALSE_ALARMS = 0.005
+# A manifold runs closer to the rows that it was fitted to than to new ones.
+_ROOM = 1.5
+
+
+@dataclass(frozen=True, eq=False)
+class Extents:
+    """The box round each cluster's rows, outliers aside.
+
+    `least` and `most` have a place for each column, and a last for the distance from the manifold.
+    A row is novel if it lies more than `reach` outside every box, or outside its own in that last.
+    """
+
+    least: Floats
+    most: Floats
+    reach: float
+
+    @classmethod
+    def of(cls, values: Floats, placement: Placement, n_clusters: int, eps: float) -> Self:
+        """The boxes, with a reach that few rows would pass if each were left out in turn."""
+        labels = np.where(placement.outlier, -1, placement.cluster)
+        least, most, overhangs = _boxes(values, placement.distance, labels, n_clusters)
+        seen = overhangs[labels >= 0]
+        reach = np.quantile(seen, 1 - _FALSE_ALARMS, method="higher") if len(seen) else 0
+        return cls(least, most, max(float(reach), 2 * eps))
+
+    @classmethod
+    def around(cls, manifolds: Sequence[Manifold], eps: float) -> Self:
+        """Boxes of three deviations, for a saved fit that has none."""
+        centres = np.array([[*each.centre, 0] for each in manifolds])
+        spreads = np.sqrt(
+            [
+                [*each.spreads**2 @ each.axes**2, np.sum(each.spreads[each.dimension :] ** 2)]
+                for each in manifolds
+            ]
+        )
+        reach = max(float(np.median(spreads[:, -1])), 2 * eps)
+        return cls(centres - 3 * spreads, centres + 3 * spreads, reach)
+
+    def including(self, earlier: "Extents") -> "Extents":
+        """The boxes round the first clusters' earlier rows too, with their reach."""
+        least, most, count = self.least.copy(), self.most.copy(), len(earlier.least)
+        least[:count], most[:count] = (
+            np.fmin(least[:count], earlier.least),
+            np.fmax(most[:count], earlier.most),
+        )
+        return Extents(least, most, earlier.reach)
+
+    def novel(self, values: Floats, placement: Placement) -> Bools:
+        """Whether each row lies where none was seen."""
+        own = np.where(placement.cluster < 0, placement.voters[:, 0], placement.cluster)
+        outside = _outside(values, own, self.least, self.most, self.reach)
+        return np.asarray(outside | (placement.distance > _ROOM * self.most[own, -1] + self.reach))
+
+
+@kernel
+def _boxes(
+    values: Floats, distances: Floats, labels: Ints, n_clusters: int
+) -> tuple[Floats, Floats, Floats]:
+    """The boxes, and how far each row lies outside that of the other rows of its cluster."""
+    n_columns = values.shape[1]
+    # By cluster, column and side: the two greatest of the values, and of their negatives.
+    ends, overhangs = np.full((n_clusters, n_columns + 1, 2, 2), -np.inf), np.zeros(len(values))
+    for row, cluster in enumerate(labels):
+        for column in range(n_columns + 1 if cluster >= 0 else 0):
+            for side in range(2):
+                value = (values[row, column] if column < n_columns else distances[row]) * (
+                    2 * side - 1
+                )
+                if value > ends[cluster, column, side, 1]:
+                    ends[cluster, column, side, 1] = min(value, ends[cluster, column, side, 0])
+                    ends[cluster, column, side, 0] = max(value, ends[cluster, column, side, 0])
+    for row, cluster in enumerate(labels):
+        square = 0.0
+        for column in range(n_columns if cluster >= 0 else 0):
+            for side in range(2):
+                over = values[row, column] * (2 * side - 1) - ends[cluster, column, side, 1]
+                square += over * over if 0 < over < np.inf else 0.0
+        overhangs[row] = np.sqrt(square)
+    return -ends[:, :, 0, 0], ends[:, :, 1, 0].copy(), overhangs
+
+
+@kernel
+def _outside(values: Floats, own: Ints, least: Floats, most: Floats, reach: float) -> Bools:
+    outside = np.ones(len(values), np.bool_)
+    for row in range(len(values)):
+        for turn in range(len(least)):
+            cluster, square = (own[row] + turn) % len(least), 0.0
+            for column in range(values.shape[1]):
+                over = max(
+                    least[cluster, column] - values[row, column],
+                    values[row, column] - most[cluster, column],
+                )
+                # A cluster that never had a value in a column has no box there.
+                square += over * over if 0 < over < np.inf else 0.0
+            if square <= reach * reach and most[cluster, -1] >= 0:
+                outside[row] = False
+                break
+    return outside

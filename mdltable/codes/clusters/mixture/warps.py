@@ -1,0 +1,265 @@
+"""A rising map for each column, from its values to the scale on which clusters are fitted.
+
+Without one, a skewed column pays for clusters along its tail, and a pile of equal values for a
+cluster of its own. A value is then sent as the stretch of the warped scale that its step covers.
+
+Every warp is a broken line. Its knots follow from a few whole numbers by + − × ÷ √ alone, so all
+machines agree on them.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.clusters.mixture.coder import Tape, normal_quantiles, through
+from mdltable.codes.clusters.mixture.tables import code_table
+from mdltable.jit import kernel
+
+# A warp's numbers are one of:
+#   ()                                      the column as it is
+#   (BENT, low, high, bend, under, over)    a shifted logarithm, and wider steps at the two ends
+#   (RANKED, level, count, rise, count, …)  each level as wide as its share of a normal curve
+Warp = tuple[int, ...]
+BENT, RANKED = range(2)
+
+# The middle of a step, by which its width is judged. An end step may reach out without bound.
+_CORE = 0.6
+_WITHIN_STEP = np.array([0, 0.5 - _CORE / 2, 0.5, 0.5 + _CORE / 2])
+_KNOTS_PER_DOUBLING = 4
+_POINTS = 32
+
+
+@dataclass(frozen=True, eq=False)
+class Warped:
+    """Rows on the warped scale.
+
+    Attributes
+    ----------
+    values, noise
+        The values, with NaN for gaps, and the variance that rounding gives each.
+    alone
+        −log₂ of each value's density there if it were sent with no cluster; 0 for a gap.
+    """
+
+    values: Floats
+    noise: Floats
+    alone: Floats
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __getitem__(self, rows: Ints | slice) -> "Warped":
+        return Warped(self.values[rows], self.noise[rows], self.alone[rows])
+
+    @cached_property
+    def n_present(self) -> Ints:
+        """How many values each row has."""
+        counts: Ints = self.values.shape[1] - np.count_nonzero(np.isnan(self.values), axis=1)
+        return counts
+
+    @cached_property
+    def has_gaps(self) -> bool:
+        """Whether any value is missing."""
+        return bool(self.n_present.sum() < self.values.size)
+
+    @cached_property
+    def stray_bits(self) -> Floats:
+        """Each row's bits with all its values sent alone."""
+        return self.alone @ np.ones(self.alone.shape[1])
+
+    def without(self, hidden: Bools) -> "Warped":
+        """The rows with more gaps."""
+        if not hidden.any():
+            return self
+        return Warped(np.where(hidden, np.nan, self.values), self.noise, self.alone * ~hidden)
+
+
+@dataclass(frozen=True, eq=False)
+class Warps:
+    """Each column's warp, and the grid on which its numbers count levels."""
+
+    numbers: tuple[Warp, ...]
+    steps: Floats
+
+    @classmethod
+    def plain(cls, steps: Floats) -> Self:
+        """Every column as it is."""
+        return cls(((),) * len(steps), steps)
+
+    @cached_property
+    def knots(self) -> tuple[Floats, Floats, Ints]:
+        """The places of all knots before and after warping, and where each column's begin."""
+        lines = [_line(warp) * step for warp, step in zip(self.numbers, self.steps, strict=True)]
+        before, after = np.ascontiguousarray(np.hstack(lines))
+        return before, after, np.cumsum([0, *(line.shape[1] for line in lines)])
+
+    def __getitem__(self, columns: Ints) -> "Warps":
+        return Warps(tuple(self.numbers[column] for column in columns), self.steps[columns])
+
+    def apply(self, values: Floats, spans: Floats) -> Warped:
+        """Warp rows. Alone, a value may be anywhere in a stretch as long as its column's span."""
+        level_bits = np.log2(spans / self.steps + 1)
+        return Warped(*_warp(np.ascontiguousarray(values), self.steps, level_bits, *self.knots))
+
+    @cached_property
+    def _ends(self) -> Floats:
+        """Each column's least and greatest value, where it has few levels or a pile there."""
+        ends = np.tile([-np.inf, np.inf], (len(self.steps), 1))
+        for column, warp in enumerate(self.numbers):
+            if warp and warp[0] == RANKED:
+                ends[column] = warp[1], sum(warp[1::2])
+            elif warp:
+                ends[column] = np.where(warp[4:], warp[1:3], ends[column])
+        return ends * self.steps[:, None]
+
+    def undo(self, values: Floats, columns: Ints) -> Floats:
+        """Warped values as they were. `columns` says which column each is from."""
+        places = np.broadcast_to(columns, values.shape).flatten()
+        plain = _unwarp(values.flatten(), places, self.steps, self._ends, *self.knots)
+        return plain.reshape(values.shape)
+
+    def straightened(self, means: Floats, spreads: Floats, columns: Ints) -> tuple[Floats, Floats]:
+        """For normal distributions of warped values: their means as they were, and the slopes."""
+        plain, slopes = means.copy(), np.ones(means.shape)
+        columns = np.broadcast_to(columns, means.shape)
+        bent = (np.diff(self.knots[2]) > 0)[columns]
+        if bent.any():
+            points = normal_quantiles((np.arange(_POINTS) + 0.5) / _POINTS)
+            points /= points.std()
+            values = self.undo(
+                means[bent][:, None] + spreads[bent][:, None] * points, columns[bent][:, None]
+            )
+            plain[bent] = values.mean(axis=1)
+            slopes[bent] = (
+                np.maximum(values @ points / _POINTS, self.steps[columns[bent]] / 100)
+                / spreads[bent]
+            )
+        return plain, slopes
+
+    @property
+    def table(self) -> Ints:
+        """A row for each column: how many numbers it has, and then those."""
+        width = max(map(len, self.numbers))
+        return np.array([(len(warp), *warp, *(0,) * (width - len(warp))) for warp in self.numbers])
+
+    @classmethod
+    def from_table(cls, table: Ints, steps: Floats) -> Self:
+        """Undo `table`."""
+        return cls(tuple(tuple(row[1 : 1 + row[0]]) for row in table.tolist()), steps)
+
+    def code(self, tape: Tape) -> tuple["Warps", float]:
+        """Measure, write or read the numbers. Return the warps and their bits."""
+        lengths = self.table[:, :1].copy()
+        bits = code_table(tape, lengths).sum()
+        table = np.zeros((len(lengths), lengths.max()), np.int64)
+        table[:, : self.table.shape[1] - 1] = self.table[:, 1:]
+        bits += code_table(tape, table, lengths=lengths[:, 0].copy()).sum()
+        return self.from_table(np.hstack([lengths, table]), self.steps), float(bits)
+
+
+def _line(warp: Warp) -> Floats:
+    """The knots before and after, in steps. Past the outer ones a line runs straight on."""
+    if not warp:
+        return np.zeros((2, 0))
+    if warp[0] == BENT:
+        return _bent(*warp[1:])
+    return _ranked(np.cumsum(warp[1::2]), np.array(warp[2::2]))
+
+
+def _bent(low: int, high: int, bend: int, under: int, over: int) -> Floats:
+    """A line whose slope halves `bend` times from `low` to `high`, or doubles if that is negative.
+
+    The steps at `low` and `high` are widened to `under` and `over` 32nds of the whole. The line
+    runs straight on for half its length, and then shrinks nothing, so that a typo stays far out.
+    """
+    ratio = np.sqrt(np.sqrt(2.0))
+    before = np.cumsum(np.cumprod(np.full(max(_KNOTS_PER_DOUBLING * abs(bend), 1), ratio)))
+    before, span = np.append(0, before / before[-1]), high - low - 1
+    before = low + 0.5 + span * (before if bend >= 0 else 1 - before[::-1])
+    after = low + 0.5 + span * np.arange(len(before)) / (len(before) - 1)
+    first, last = np.diff(after)[[0, -1]] / np.diff(before)[[0, -1]]
+    below = after[0] - max(under * span / 32, first)
+    above = after[-1] + max(over * span / 32, last)
+    half = span / 2
+    under_half, over_half = below - half * first, above + half * last
+    return np.array(
+        [
+            [
+                low - 1.5 - half,
+                low - 0.5 - half,
+                low - 0.5,
+                *before,
+                high + 0.5,
+                high + 0.5 + half,
+                high + 1.5 + half,
+            ],
+            [
+                under_half - max(first, 1),
+                under_half,
+                below,
+                *after,
+                above,
+                over_half,
+                over_half + max(last, 1),
+            ],
+        ]
+    )
+
+
+def _ranked(levels: Ints, counts: Ints) -> Floats:
+    """Levels as an ordinal probit model has them, with a little room for any between or beyond."""
+    apart = np.append(np.diff(levels) > 1, True)
+    masses = counts + 0.25 * apart
+    tops = np.cumsum(masses) + 0.25
+    within = np.append(_WITHIN_STEP, 1)
+    kept = (within < 1) | apart[:, None]
+    before = (levels[:, None] - 0.5 + within)[kept]
+    after = normal_quantiles(((tops - masses)[:, None] + counts[:, None] * within)[kept] / tops[-1])
+    span = before[-1] - before[0]
+    before = np.array([before[0] - span, *before, before[-1] + span])
+    return np.array([before, np.array([after[0] - 4, *after, after[-1] + 4]) * span / 4])
+
+
+@kernel
+def _warp(
+    values: Floats, steps: Floats, level_bits: Floats, before: Floats, after: Floats, starts: Ints
+) -> tuple[Floats, Floats, Floats]:
+    warped, noise, alone = np.empty(values.shape), np.empty(values.shape), np.empty(values.shape)
+    plain_bits = level_bits + np.log2(steps)
+    for row in range(len(values)):
+        for column in range(len(steps)):
+            first, stop, step = starts[column], starts[column + 1], steps[column]
+            value, width, bits = values[row, column], step, plain_bits[column]
+            if np.isnan(value):
+                bits = 0.0
+            elif stop > first:
+                value = np.rint(value / step) * step
+                width = through(before, after, first, stop, value + step * _CORE / 2)
+                width -= through(before, after, first, stop, value - step * _CORE / 2)
+                width = max(width / _CORE, step * 1e-6)
+                value = through(before, after, first, stop, value)
+                bits = level_bits[column] + np.log2(width)
+            warped[row, column], noise[row, column] = value, width * width / 12
+            alone[row, column] = bits
+    return warped, noise, alone
+
+
+@kernel
+def _unwarp(
+    values: Floats,
+    columns: Ints,
+    steps: Floats,
+    ends: Floats,
+    before: Floats,
+    after: Floats,
+    starts: Ints,
+) -> Floats:
+    for place, column in enumerate(columns):
+        if starts[column] < starts[column + 1]:
+            value = through(after, before, starts[column], starts[column + 1], values[place])
+            value = np.rint(value / steps[column]) * steps[column]
+            values[place] = min(max(value, ends[column, 0]), ends[column, 1])
+    return values

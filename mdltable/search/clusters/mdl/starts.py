@@ -1,0 +1,91 @@
+"""Whole fits to start from: one cluster, given labels, or the best of a ladder of counts.
+
+A split is judged with the common shape held still, so it misses clusters that pay only once they
+share one. On the ladder everything is fitted afresh at each count, which a small table can afford.
+"""
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.codes.clusters.mixture.density import NONE
+from mdltable.codes.clusters.mixture.warps import Warped
+from mdltable.codes.clusters.moments import Moments
+from mdltable.search.clusters.lloyd import best_centres
+from mdltable.search.clusters.mdl.em import Clusters, Rows
+from mdltable.search.clusters.mdl.moves import merge, split
+from mdltable.search.clusters.mdl.state import State
+
+_FIRST_DOF = 6
+_PROBED_ROWS = 2000
+_RUNGS = (2, 3, 4, 5, 6, 7, 8, 10, 12)
+_PATIENCE = 2
+
+
+def one_cluster(table: Warped, weights: Floats, floors: Floats, max_dim: int | None) -> State:
+    """All the rows as one cluster, from a start that typos do not move."""
+    ordered = np.sort(table.values[:_PROBED_ROWS], axis=0)
+    places = np.outer([0.1, 0.5, 0.9], np.count_nonzero(~np.isnan(ordered), axis=0)).astype(int)
+    low, centre, high = np.nan_to_num(np.take_along_axis(ordered, places, axis=0))
+    scatter = np.diag((high - low) ** 2 / 6 + table.noise[:_PROBED_ROWS].mean(axis=0))
+    moments = Moments(weights.sum(keepdims=True), centre[None], scatter[None])
+    rows = Rows(table, weights, np.full(len(table), np.inf))
+    for _ in range(2):
+        clusters = Clusters.single(moments, floors, max_dim, _FIRST_DOF)
+        moments = clusters.improved(rows, np.zeros((len(table), 1), int), 3).moments
+    return State.start(table, weights, Clusters.single(moments, floors, max_dim, _FIRST_DOF))
+
+
+def given_clusters(single: State, labels: Ints) -> Clusters:
+    """The clusters for labels that are numbered from 0, given the rows as a `single` cluster."""
+    clusters = single.clusters[np.zeros(labels.max() + 1, int)]
+    ones = np.ones((len(labels), 1))
+    clusters = clusters.refitted(
+        single.rows, labels[:, None], ones, ones * len(clusters.rules.floors)
+    )
+    return clusters.with_best_prior()
+
+
+def from_labels(single: State, labels: Ints) -> State:
+    """The state that EM reaches from these labels."""
+    kept = labels != NONE
+    numbers = np.where(
+        kept, np.cumsum(np.bincount(labels[kept], minlength=1) > 0)[labels] - 1, NONE
+    )
+    return converged(single.reranked(given_clusters(single, numbers))) if kept.any() else single
+
+
+def from_means(single: State, count: int, rng: np.random.Generator) -> State:
+    """The state that EM reaches from k-means on standardised columns."""
+    whole = single.clusters.density
+    offsets = whole.offsets(single.rows.warped.values, np.zeros(len(single.rows), int))
+    standard = offsets / np.linalg.norm(whole.factors[0], axis=1)
+    return from_labels(single, best_centres(standard, count, 3, rng)[0])
+
+
+def converged(state: State) -> State:
+    """The state after EM, with the prior and the tails learnt on the way."""
+    clusters = state.clusters.improved(state.rows, state.candidates, 3).with_best_prior()
+    state = state.reranked(clusters.with_best_tails(state.rows, state.labels))
+    clusters = state.clusters.improved(state.rows, state.candidates, 4).with_best_prior()
+    return state.moved(clusters, state.tries, state.candidates.copy())
+
+
+def ladder(single: State, most: int, rng: np.random.Generator) -> State:
+    """The best of ever more clusters, each count from k-means and from a split of the last."""
+    best = last = single
+    failures = 0
+    for count in (count for count in _RUNGS if count <= min(most, len(single.rows) // 2)):
+        halved = split(last, np.arange(len(last)), count - len(last), 4, rng, forced=True)
+        tried = from_means(single, count, rng), converged(halved)
+        last = min(tried, key=_total)
+        failures = 0 if last.total < best.total else failures + 1
+        if failures and len(last) > 2:
+            best = min(best, converged(merge(last, len(last) - 1, forced=True)), key=_total)
+        best = min(best, last, key=_total)
+        if failures == _PATIENCE:
+            break
+    return best
+
+
+def _total(state: State) -> float:
+    return state.total

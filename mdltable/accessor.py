@@ -51,6 +51,7 @@ class Accessor:
     distances = _method(stemmata.distances)
     code_lengths = _method(stemmata.code_lengths)
     stemma = _method(stemmata.stemma)
+    compare = _method(stemmata.compare)
     cluster = _method(clusters.cluster)
     align_seasons = _method(seasons.align_seasons)
 

@@ -1,32 +1,35 @@
 """The functions behind `variants.mdl`: they check a collation once, and call a search."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from concurrent.futures import Executor
-from functools import partial
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from mdltable import limits
-from mdltable.arrays import Floats
+from mdltable.codes.stemmata.copying.pairs import copying_code_lengths
 from mdltable.codes.stemmata.deflate import deflate_code_lengths, ncd_distances
 from mdltable.codes.stemmata.difference import difference_code_lengths
 from mdltable.codes.stemmata.hamming import hamming_distances
-from mdltable.errors import InputError, LimitError, check_choice, check_count, listing
+from mdltable.errors import InputError, LimitError, check_choice, check_count, check_flag, listing
 from mdltable.results.stemma import Stemma
 from mdltable.search.stemmata.arborescence import arborescence
-from mdltable.search.stemmata.bootstrap import edge_support
-from mdltable.search.stemmata.descent import Descent
-from mdltable.search.stemmata.mdl.constraints import Dates
-from mdltable.search.stemmata.mdl.scoring import copying_code_lengths, scored
-from mdltable.search.stemmata.mdl.search import mdl_stemma
+from mdltable.search.stemmata.bootstrap import bootstrapped
+from mdltable.search.stemmata.mdl import comparing, scoring
+from mdltable.search.stemmata.mdl.describing import described
+from mdltable.search.stemmata.mdl.groups import by_content
+from mdltable.search.stemmata.mdl.pricing import Tradition, account_of
+from mdltable.search.stemmata.mdl.search import search
 from mdltable.search.stemmata.ncd_tree import ncd_tree
 from mdltable.search.stemmata.rhm import rhm
 from mdltable.search.stemmata.spanning_tree import spanning_tree
-from mdltable.table.annotations import checked_dates, checked_weights
+from mdltable.table.alphabets import as_sequences
+from mdltable.table.annotations import checked_weights
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.columns import Patterns
+from mdltable.table.constraints import Constraints, checked_constraints
 from mdltable.table.edges import checked_edges
 
 DISTANCES = {"hamming": hamming_distances, "ncd": ncd_distances}
@@ -41,6 +44,7 @@ PUBLISHED_METHODS = {
     "rhm": rhm,
     "ncd": ncd_tree,
 }
+DECIDING_LOCI = 10
 
 
 def coverage(frame: pd.DataFrame, *, columns: Patterns | None = None) -> "pd.Series[float]":
@@ -114,9 +118,18 @@ def stemma(
     columns: Patterns | None = None,
     dates: Mapping[str, Any] | None = None,
     weights: Any = None,
+    original: Mapping[Any, str] | None = None,
+    families: Iterable[Iterable[str]] | None = None,
+    exemplars: Mapping[str, str] | None = None,
+    outgroup: Iterable[str] | None = None,
+    ancestors: bool | str = "auto",
+    contamination: bool | str = "auto",
     executor: Executor | None = None,
 ) -> Stemma:
-    """Infer the family tree of the witnesses.
+    """Infer the family tree of the witnesses, and how sure each part of it is.
+
+    The arguments from `dates` to `contamination` are for "mdl" alone. Constraints that contradict
+    each other are an error, and the result's `constraint_bits` says what the rest cost.
 
     Parameters
     ----------
@@ -130,23 +143,35 @@ def stemma(
     root
         The siglum of the witness from which the others descend, if it is known.
     bootstrap
-        The number of times to resample the loci and search again, for each edge's `support`.
+        The least number of times to resample the loci, for `support` and `alternatives`. "mdl"
+        always does so, 16 to 128 times. The other methods do so only if asked.
     seed
         The same seed gives the same stemma, whatever the order of the rows.
     columns
         Names or glob patterns of the loci to use; by default, all.
     dates
-        For "mdl": a year, or (earliest, latest), by siglum. No witness will descend from one that
-        is surely younger.
+        A year, or (earliest, latest), by siglum. No witness will descend from one that is surely
+        younger.
     weights
-        For "mdl": how many times each locus counts; a list, or a mapping in which the rest have 1.
+        How many times each locus counts; a list, or a mapping in which the rest have 1.
+    original
+        By locus, the reading that you judge original. The root will have it, and may be lost.
+    families
+        Lists of sigla. Each descends from one copy, from which no other witness does.
+    exemplars
+        For some witnesses, the witness from which each was copied.
+    outgroup
+        Witnesses that are outside the tradition of the rest. The root lies between the two.
+    ancestors, contamination
+        Whether a witness may have copies, and whether a copy may have two exemplars. "auto" is
+        False for DNA and proteins, and otherwise True.
     executor
-        Where the bootstrap runs; by default, on all cores.
+        Where the resampling runs; by default, on all cores.
 
     Returns
     -------
     Stemma
-        A witness that nothing connects has no edge, and is listed in `unattached`.
+        Unrelated texts have a tree each. A witness that nothing connects is in `unattached`.
 
     Examples
     --------
@@ -156,25 +181,49 @@ def stemma(
     """
     check_choice("method", method, ["mdl", *PUBLISHED_METHODS])
     seed, bootstrap = check_count("seed", seed), check_count("bootstrap", bootstrap)
-    if method != "mdl" and not (dates is None and weights is None):
-        raise InputError(f"method={method!r} cannot use dates or weights. Use method='mdl'.")
-    collation = _pairable(frame, columns, method).sorted()
-    spans = {} if dates is None else checked_dates(dates, collation.witnesses)
-    weighed = None if weights is None else checked_weights(weights, collation.loci)
-    top = None if root is None else _root_number(str(root), collation.witnesses, spans)
-    search = partial(_search, method, top, spans)
-    descent, support = search(collation, weighed, seed), {}
-    if bootstrap:
-        again = partial(search, replicate=True)
-        support = edge_support(descent, again, collation, weighed, bootstrap, seed, executor)
-    options = {
-        "method": method,
-        "root": None if root is None else str(root),
-        "bootstrap": bootstrap,
-        "seed": seed,
-        **_annotations(collation, spans, weighed),
+    named = None if root is None else str(root)
+    options = {"method": method, "root": named, "bootstrap": bootstrap, "seed": seed}
+    known = {
+        "dates": dates,
+        "original": original,
+        "families": families,
+        "exemplars": exemplars,
+        "outgroup": outgroup,
     }
-    return Stemma.from_descent(descent, collation, options, support=support)
+    flags = {"ancestors": ancestors, "contamination": contamination}
+    flags = {
+        name: check_flag(name, flag) for name, flag in flags.items() if flag not in ("auto", None)
+    }  # type: ignore[misc]
+    if method != "mdl":
+        if extra := [
+            name
+            for name, given in {**known, "weights": weights, **flags}.items()
+            if given is not None
+        ]:
+            raise InputError(
+                f"method={method!r} cannot use {' or '.join(extra)}. Use method='mdl'."
+            )
+        collation, find = _pairable(frame, columns).sorted(), PUBLISHED_METHODS[method]
+        top = checked_constraints(collation, root=root).root
+        alternatives = bootstrapped(find, collation, top, bootstrap, seed, executor)
+        descent = replace(find(collation, top, seed), alternatives=alternatives)
+        return Stemma.from_descent(descent, collation, options)
+
+    tradition, about = _tradition(frame, columns, weights)
+    usual = dict.fromkeys(["ancestors", "contamination"], not tradition.sequences)
+    given = checked_constraints(tradition.collation, root=root, **known, **usual | flags)
+    found = search(tradition, given, bootstrap, seed, executor)
+    account, stated = account_of(found.topology, tradition), given.to_json(tradition.collation)
+    cost = None
+    if stated or root is not None or usual | flags != usual:
+        free = search(tradition, Constraints(**usual), 0, seed, executor)  # type: ignore[arg-type]
+        cost = account.bits - account_of(free.topology, tradition).bits
+    descent, collation = described(
+        found.topology, tradition.collation, account.ledger, given.original
+    )
+    descent = replace(descent, alternatives=found.alternatives, fragments=found.fragments)
+    options |= about | stated | {name: flag for name, flag in (usual | flags).items() if not flag}
+    return replace(Stemma.from_descent(descent, collation, options), constraint_bits=cost)
 
 
 def score(
@@ -188,7 +237,8 @@ def score(
         A collation.
     edges
         A `Stemma`, a frame with `parent`, `child` and perhaps `kind`, or pairs of names. A name
-        that is no witness is a lost copy, and any parent of a copy after the first contaminates it.
+        that is no witness is a lost copy, unless it looks like a misspelt siglum, which is an
+        error. Where `kind` does not say which of a copy's parents is the main one, the code decides.
     columns, weights
         As for `stemma`.
 
@@ -196,53 +246,89 @@ def score(
     -------
     Stemma
         The same edges with their bits and changes, reconstructed texts, and a ledger to set beside
-        another's. Lost copies without a surviving descendant are left out, and witnesses that the
-        edges do not name are `unattached`.
+        another's. Lost copies without a surviving descendant are left out. Witnesses that the
+        edges do not name are `unattached`, and each pays for its whole text.
     """
-    collation = _pairable(frame, columns, "mdl").sorted()
-    weighed = None if weights is None else checked_weights(weights, collation.loci)
-    descent, lost_names = scored(collation, checked_edges(edges), weighed)
-    options = {"method": "score", **_annotations(collation, {}, weighed)}
-    return Stemma.from_descent(descent, collation, options, lost_names)
+    tradition, about = _tradition(frame, columns, weights)
+    table, witnesses = checked_edges(edges), tradition.collation.witnesses
+    named = scoring.check_names(table, witnesses).union(getattr(edges, "unattached", []))
+    scoring.warn_of_absent(witnesses, named, "each is priced as a text of its own")
+    topology, account, lost_names = scoring.scored(table, tradition)
+    descent, collation = described(topology, tradition.collation, account.ledger, {})
+    return Stemma.from_descent(descent, collation, {"method": "score", **about}, lost_names)
 
 
-def _search(
-    method: str,
-    root: int | None,
-    dates: Dates,
-    collation: Collation,
-    weights: Floats | None,
-    seed: int,
+def compare(
+    frame: pd.DataFrame,
+    hypotheses: Mapping[str, object],
     *,
-    replicate: bool = False,
-) -> Descent:
-    if method == "mdl":
-        return mdl_stemma(collation, root, seed, dates, weights, replicate=replicate)
-    return PUBLISHED_METHODS[method](collation, root, seed)
+    columns: Patterns | None = None,
+    weights: Any = None,
+) -> pd.DataFrame:
+    """Price several stemmata side by side, and test each against the shortest.
 
+    Parameters
+    ----------
+    frame
+        A collation.
+    hypotheses
+        By name, edges as `score` takes them. They are compared on the witnesses that all have.
+    columns, weights
+        As for `stemma`.
 
-def _root_number(root: str, witnesses: pd.Index, dates: Dates) -> int:
-    if root not in witnesses:
-        raise InputError(f"root={root!r} is no witness. Choose from {listing(witnesses)}.")
-    number = int(np.flatnonzero(witnesses == root)[0])
-    if number in dates and (older := [w for w in dates if dates[w][1] < dates[number][0]]):
-        raise InputError(
-            f"root={root!r} is dated later than {listing(witnesses[older])}. "
-            "Choose another root, or mend the dates."
-        )
-    return number
+    Returns
+    -------
+    DataFrame
+        By name, shortest first: `bits`; the `difference` from the shortest; `p`, the chance of
+        losing by so much if the stemma were as good as the shortest; and the `loci` at which it
+        loses most.
 
-
-def _annotations(collation: Collation, dates: Dates, weights: Floats | None) -> dict[str, Any]:
-    """The dates and weights that were used, as plain JSON values."""
-    given = {
-        "dates": {
-            collation.witnesses[witness]: [year if np.isfinite(year) else None for year in span]
-            for witness, span in dates.items()
-        },
-        "weights": [] if weights is None else weights.tolist(),
+    Examples
+    --------
+    >>> from mdltable.simulate import tradition
+    >>> made = tradition(6, 300)
+    >>> star = [("x", siglum) for siglum in made.variants.index]
+    >>> compare(made.variants, {"star": star, "true": made.edges}).index[0]
+    'true'
+    """
+    if not isinstance(hypotheses, Mapping) or not hypotheses:
+        raise InputError('hypotheses must map names to stemmata, as in {"mine": edges}.')
+    tradition = _tradition(frame, columns, weights)[0]
+    tables = {
+        name: checked_edges(edges, f"hypotheses[{name!r}]") for name, edges in hypotheses.items()
     }
-    return {name: value for name, value in given.items() if value}
+    shared = witnesses = tradition.collation.witnesses
+    for table in (table for table in tables.values() if len(table)):
+        shared = shared.intersection(scoring.check_names(table, witnesses), sort=False)
+    if len(shared) < 2:
+        raise InputError(
+            f"The hypotheses share no two witnesses, only {listing(shared) or 'none'}."
+        )
+    scoring.warn_of_absent(witnesses, shared, "the stemmata are compared on the rest")
+    collation = tradition.collation.take_witnesses(np.flatnonzero(witnesses.isin(shared)))
+    tradition = Tradition(collation, tradition.weights, tradition.sequences)
+    accounts = {name: scoring.scored(table, tradition)[1] for name, table in tables.items()}
+    shortest, rows = min(accounts.values(), key=lambda account: account.bits), []
+    for account in accounts.values():
+        lost = comparing.losses(account, shortest)
+        worst = np.argsort(-lost, kind="stable")[:DECIDING_LOCI]
+        p = 1.0 if account.bits == shortest.bits else comparing.chance_of_loss(account, shortest)
+        loci = collation.loci[worst[lost[worst] > 0.5]].tolist()
+        rows.append((account.bits, account.bits - shortest.bits, p, loci))
+    names = pd.Index([*accounts], name="name", tupleize_cols=False)
+    table = pd.DataFrame(rows, names, ["bits", "difference", "p", "loci"])
+    return table.sort_values("bits", kind="stable")
+
+
+def _tradition(
+    frame: pd.DataFrame, columns: Patterns | None, weights: Any
+) -> tuple[Tradition, dict[str, Any]]:
+    """The collation as "mdl" takes it, and what a result should say of that."""
+    alphabet, collation = as_sequences(_pairable(frame, columns, "mdl").sorted())
+    weighed = checked_weights({} if weights is None else weights, collation.loci)
+    about = {"sequences": alphabet, "weights": None if weights is None else weighed.tolist()}
+    tradition = Tradition(collation.take_witnesses(by_content(collation)), weighed, bool(alphabet))
+    return tradition, {name: value for name, value in about.items() if value}
 
 
 def _pairable(frame: pd.DataFrame, columns: Patterns | None, method: str = "") -> Collation:

@@ -1,8 +1,7 @@
 """A stemma as tables."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from itertools import count, islice
 from typing import TYPE_CHECKING, Any, Self, cast
 
 import numpy as np
@@ -11,23 +10,21 @@ import pyarrow as pa
 
 from mdltable.arrays import Ints
 from mdltable.atomic import PathLike
-from mdltable.errors import counted, listing
+from mdltable.results import doubt, explanations
+from mdltable.results.outline import stemma_summary
 from mdltable.results.result import Result, make_ledger
-from mdltable.search.stemmata.descent import Descent
-from mdltable.search.stemmata.parsimony import fewest_changes
+from mdltable.search.stemmata.descent import Descent, Topology
 from mdltable.table.collation import LACUNA, Collation
-from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.table.edges import CONTAMINATION, COPY, lost_names
 from mdltable.table.forest import NO_PARENT, top_down, tops
 from mdltable.table.gaps import runs
+from mdltable.table.index import index_from_json, index_to_json
 from mdltable.table.mask import with_mask
+from mdltable.table.parsimony import fewest_changes
 
 if TYPE_CHECKING:
     import networkx as nx
     from matplotlib.figure import Figure
-
-# Greek letters name lost nodes, less those that print like Latin ones.
-GREEK = "αβγδεζηθλμξπρστφχψω"
-MOST_NODES_DRAWN = 80
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -38,17 +35,32 @@ class Stemma(Result, kind="stemma"):
     ----------
     edges
         `parent`, `child`, `kind` ("copy" or "contamination"), `bits`, `changes` (a count of loci)
-        and `support` (NaN without a bootstrap). Parents come before their children.
+        and `support` (NaN without alternatives). Parents come before their children.
     nodes
-        By name: `lost`, `coverage` (the share of loci that survive) and `cluster` (the number of
-        the tree that holds the node).
+        By name: `lost`, `coverage` (the share of loci that survive), `cluster` (the number of the
+        tree that holds the node) and `root` (the chance that the tree began at the node, or in a
+        lost copy just above it; NaN if the method cannot say).
+    families
+        `witnesses` and `support`, for each way in which an edge of some alternative parts the
+        witnesses with two or more on each side. Direction is left aside.
+    ancestry
+        `ancestor`, `descendant` and `chance`. A pair that is absent has a chance near 0.
+    alternatives
+        `draw`, `parent`, `child` and `kind`: the stemmata behind these chances, all of equal
+        weight. Each names its lost copies afresh.
+    constraint_bits
+        How much longer the constraints made the stemma. None if there were none.
     root_margin
         Bits by which the root beats the next best. None unless the "mdl" code chose it.
     """
 
     edges: pd.DataFrame
     nodes: pd.DataFrame
+    families: pd.DataFrame
+    ancestry: pd.DataFrame
+    alternatives: pd.DataFrame
     root_margin: float | None
+    constraint_bits: float | None = None
     _texts: Collation
     _changes: pd.DataFrame
     _lacunae: pd.DataFrame
@@ -59,34 +71,34 @@ class Stemma(Result, kind="stemma"):
         descent: Descent,
         collation: Collation,
         options: Mapping[str, Any],
-        lost_names: list[str] | None = None,
-        support: Mapping[tuple[int, int], float] | None = None,
+        given_names: list[str] | None = None,
     ) -> Self:
         """Name the nodes of a search's answer, and list what each edge changes."""
         parents, codes = descent.parents, collation.codes
         order = np.array(top_down(parents))
-        names = _node_names(collation.witnesses, order, lost_names or [])
+        names = _node_names(collation.witnesses, order, given_names or [])
         texts = fewest_changes(codes, parents) if descent.texts is None else descent.texts
         named = Collation(names, collation.loci, texts, collation.readings, collation.starts)
 
         links, loci = _links(descent, order, texts)
-        if support:
-            links["support"] = [
-                support[link] for link in zip(links["parent"], links["child"], strict=True)
-            ]
+        n = len(codes)
+        links["support"] = doubt.link_support(descent, n, links)
+        root = doubt.root_chances(descent, n, options)
         # The roots come first in `order`, so a root's place there numbers its tree.
         cluster = np.argsort(order)[tops(parents)]
         coverage = np.zeros(len(order))
         coverage[: len(codes)] = np.mean(codes != LACUNA, axis=1)
         lost = np.arange(len(order)) >= len(codes)
-        nodes = pd.DataFrame({"lost": lost, "coverage": coverage, "cluster": cluster}, index=names)
+        columns = {"lost": lost, "coverage": coverage, "cluster": cluster, "root": root}
+        nodes = pd.DataFrame(columns, index=names)
         damaged, start, stop = runs(codes == LACUNA)
         return cls(
             ledger=make_ledger(descent.ledger),
             options=options,
             edges=links.assign(parent=names[links["parent"]], child=names[links["child"]]),
             nodes=nodes.iloc[order],
-            root_margin=descent.root_margin,
+            **doubt.tables(descent, collation.witnesses, options),
+            root_margin=doubt.root_margin(descent, root, options),
             _texts=named,
             _changes=_change_table(links, loci, parents, named),
             _lacunae=pd.DataFrame({"witness": names[damaged], "start": start, "stop": stop}),
@@ -98,6 +110,12 @@ class Stemma(Result, kind="stemma"):
         return list(self.nodes.index[~self.nodes.index.isin(self.edges["child"])])
 
     @property
+    def rooted(self) -> bool:
+        """Whether the root was given, or each tree's root has a chance of 0.9 or more."""
+        chances = self.nodes["root"][self._tops()]
+        return doubt.root_is_given(self.options) or bool((chances >= doubt.SURE).all())
+
+    @property
     def unattached(self) -> list[str]:
         """The witnesses that nothing connects to another."""
         alone = ~self.nodes["cluster"].duplicated(keep=False)
@@ -106,14 +124,7 @@ class Stemma(Result, kind="stemma"):
     @property
     def collation(self) -> Collation:
         """The witnesses as they were given, lacunae and all, in order of name."""
-        witnesses = self.nodes.index[~self.nodes["lost"]].sort_values()
-        codes = self._texts.codes[self._texts.witnesses.get_indexer(witnesses)]
-        rows = witnesses.get_indexer(pd.Index(self._lacunae["witness"]))
-        for row, start, stop in zip(
-            rows, self._lacunae["start"], self._lacunae["stop"], strict=True
-        ):
-            codes[row, start:stop] = LACUNA
-        return replace(self._texts, witnesses=witnesses, codes=codes).sorted()
+        return self._numbered()[0].sorted()
 
     def texts(self) -> pd.DataFrame:
         """The readings of every node, with lost nodes and lacunae reconstructed.
@@ -130,6 +141,55 @@ class Stemma(Result, kind="stemma"):
         from `parent`, and `before` is what its main exemplar has.
         """
         return self._changes.copy()
+
+    def evidence(self) -> pd.DataFrame:
+        """Why each copy is there: `node`, `locus`, `reading`, `against` and `bits`.
+
+        A family is named by the node at its top. Its rows are the readings that arose there, against
+        its exemplar's, strongest first; for a witness without copies, they are its singular
+        readings. `bits` estimates what a second origin of the reading would cost. It is negative
+        for a reading that only part of the family has and that its neighbours share.
+        """
+        return explanations.evidence(*self._numbered(), self.options)
+
+    def shifts(self) -> pd.DataFrame:
+        """Where a copy changes exemplar: `child`, `locus`, and the exemplars `before` and `after`.
+
+        A copy that mixes its exemplars throughout has no row.
+        """
+        return explanations.shifts(*self._numbered())
+
+    def archetype(self) -> pd.DataFrame:
+        """By locus, the likeliest `reading` of the largest tree's archetype, and its `chance`.
+
+        Where the root is in doubt, each root counts by its chance.
+        """
+        collation, texts, topology = self._numbered()
+        chances = self.nodes["root"].loc[texts.witnesses].to_numpy()
+        original = self.options.get("original", {})
+        return explanations.archetype(collation, texts, topology, chances, original)
+
+    def _numbered(self) -> tuple[Collation, Collation, Topology]:
+        """The witnesses, every node's text and the edges, with the witnesses numbered first."""
+        lost = self.nodes["lost"].loc[self._texts.witnesses].to_numpy()
+        order = np.argsort(lost, kind="stable")
+        names = self._texts.witnesses[order]
+        texts = replace(self._texts, witnesses=names, codes=self._texts.codes[order])
+        codes = texts.codes[: np.count_nonzero(~lost)].copy()
+        rows = names.get_indexer(pd.Index(self._lacunae["witness"]))
+        for row, start, stop in zip(
+            rows, self._lacunae["start"], self._lacunae["stop"], strict=True
+        ):
+            codes[row, start:stop] = LACUNA
+        parent, child = (
+            names.get_indexer(pd.Index(self.edges[end])) for end in ("parent", "child")
+        )
+        copy, parents = (self.edges["kind"] == COPY).to_numpy(), np.full(len(names), NO_PARENT)
+        parents[child[copy]] = parent[copy]
+        topology = Topology(
+            parents, [*zip(parent[~copy].tolist(), child[~copy].tolist(), strict=True)]
+        )
+        return replace(texts, witnesses=names[: len(codes)], codes=codes), texts, topology
 
     def to_networkx(self) -> "nx.DiGraph[str]":
         """A directed graph with the columns of `nodes` and `edges` as attributes."""
@@ -154,7 +214,11 @@ class Stemma(Result, kind="stemma"):
         return to_dot(self)
 
     def write(self, path: PathLike) -> None:
-        """Write the stemma for another tool: .nwk, .nex, .dot, .graphml, .csv or .tsv."""
+        """Write a file in the format of its suffix.
+
+        The stemma is .nwk, .nex, .dot, .graphml, .csv or .tsv; an apparatus is .xml (TEI) or .tex
+        (reledmac); and .html is a page of the stemma with its evidence.
+        """
         from mdltable.exports.write import write_stemma
 
         write_stemma(self, path)
@@ -184,24 +248,11 @@ class Stemma(Result, kind="stemma"):
     def to_compact_arrow(self) -> dict[str, pa.Table]:
         """The tables of `to_arrow`, with the texts as numbered readings."""
         tables = {name: table for name, table in self._tables().items() if name != "texts"}
-        return self._pack({**tables, **_numbered(self._texts)})
+        return self._pack({**tables, **_as_tables(self._texts)})
 
     def summary(self) -> str:
         """Counts, bits, the root, and the tree itself if it is small."""
-        lost = int(self.nodes["lost"].sum())
-        mixed = self.edges[self.edges["kind"] == CONTAMINATION]
-        loci = self._texts.loci
-        lines = [
-            f"Stemma ({self.options['method']}): {counted(len(self.nodes) - lost, 'witness')}, "
-            f"{lost:,} lost, {counted(len(mixed), 'contamination edge')}, {self.bits:,.0f} bits",
-            f"{len(loci):,} loci: {listing(loci, 3)}",
-            self._root_line(),
-        ]
-        if self.unattached:
-            lines.append(f"Not connected to any other witness: {listing(self.unattached, 20)}")
-        if len(self.nodes) <= MOST_NODES_DRAWN:
-            lines += ["", *self._outline(mixed)]
-        return "\n".join(lines)
+        return stemma_summary(self, self._texts.loci, self._tops())
 
     def _repr_html_(self) -> str:
         from mdltable.plots.notebook import stemma_html
@@ -213,49 +264,43 @@ class Stemma(Result, kind="stemma"):
         alone = set(self.unattached) - {self.options.get("root")}
         return [root for root in self.roots if root not in alone] or self.roots
 
-    def _root_line(self) -> str:
-        shown = self._tops()
-        roots = f"{'Roots' if len(shown) > 1 else 'Root'}: {listing(shown)}"
-        if self.options.get("root") is not None or self.options["method"] == "score":
-            return f"{roots} (given)"
-        if self.root_margin is not None:
-            return f"{roots} ({self.root_margin:.1f} bits better than the next best)"
-        return f"{roots} (weak evidence; set root= if you know it)"
-
-    def _outline(self, mixed: pd.DataFrame) -> Iterator[str]:
-        """The tree, a node to a line, with lost nodes in brackets."""
-        copies = self.edges[self.edges["kind"] == COPY]
-        stack = [(root, "", "") for root in reversed(self._tops())]
-        while stack:
-            node, branch, indent = stack.pop()
-            sources = ", ".join(mixed["parent"][mixed["child"] == node])
-            label = f"[{node}]" if self.nodes["lost"][node] else node
-            yield branch + label + (f"  (also from {sources})" if sources else "")
-            for place, child in enumerate(copies["child"][copies["parent"] == node][::-1]):
-                fork, rail = ("├─ ", "│  ") if place else ("└─ ", "   ")
-                stack.append((child, indent + fork, indent + rail))
-
     def _tables(self) -> dict[str, pd.DataFrame]:
         missing = self._texts.codes[self._texts.witnesses.get_indexer(self.nodes.index)] == LACUNA
         return {
             "edges": self.edges,
             "nodes": self.nodes,
-            "texts": with_mask(self.nodes[[]], missing, self._texts.loci.astype(str)),
+            "texts": with_mask(self.nodes[[]], missing, pd.Index([*map(str, self._texts.loci)])),
             "changes": self._changes,
             "lacunae": self._lacunae,
+            "families": self.families,
+            "ancestry": self.ancestry,
+            "alternatives": self.alternatives,
         }
 
     def _facts(self) -> dict[str, Any]:
-        return {"root_margin": self.root_margin, "loci": _whole_numbers(self._texts.loci)}
+        loci = self._texts.loci
+        return {
+            "root_margin": self.root_margin,
+            "constraint_bits": self.constraint_bits,
+            "rooted": self.rooted,
+            "loci": "text"
+            if loci.inferred_type == "string" and loci.name is None
+            else index_to_json(loci),
+        }
 
     @classmethod
     def _restore(cls, tables: dict[str, pd.DataFrame], facts: dict[str, Any], **base: Any) -> Self:
-        texts = Collation.from_frame(tables["texts"]) if "texts" in tables else _unnumbered(tables)
-        if facts["loci"] == "numbers":
+        texts = Collation.from_frame(tables["texts"]) if "texts" in tables else _from_tables(tables)
+        if facts["loci"] == "numbers":  # as format 1 put it
             texts = replace(texts, loci=texts.loci.astype(np.int64))
+        elif facts["loci"] != "text":
+            texts = replace(texts, loci=index_from_json(facts["loci"]))
+        nodes = tables["nodes"]
         return cls(
             edges=tables["edges"],
-            nodes=tables["nodes"],
+            nodes=nodes if "root" in nodes else nodes.assign(root=np.nan),
+            **doubt.restored(tables),
+            constraint_bits=facts.get("constraint_bits"),
             root_margin=facts["root_margin"],
             _texts=texts,
             _changes=tables["changes"],
@@ -264,7 +309,7 @@ class Stemma(Result, kind="stemma"):
         )
 
 
-def _numbered(texts: Collation) -> dict[str, pd.DataFrame]:
+def _as_tables(texts: Collation) -> dict[str, pd.DataFrame]:
     """A collation's arrays as tables."""
     return {
         "witnesses": pd.DataFrame({"name": texts.witnesses}),
@@ -274,8 +319,8 @@ def _numbered(texts: Collation) -> dict[str, pd.DataFrame]:
     }
 
 
-def _unnumbered(tables: Mapping[str, pd.DataFrame]) -> Collation:
-    """Undo `_numbered`."""
+def _from_tables(tables: Mapping[str, pd.DataFrame]) -> Collation:
+    """Undo `_as_tables`."""
     witnesses, loci = pd.Index(tables["witnesses"]["name"]), tables["loci"]
     codes = tables["codes"]["code"].to_numpy(copy=True).reshape(len(witnesses), -1)
     readings = tables["readings"]["reading"].to_numpy(dtype=object, copy=True)
@@ -283,19 +328,11 @@ def _unnumbered(tables: Mapping[str, pd.DataFrame]) -> Collation:
     return Collation(witnesses, pd.Index(loci["locus"].tolist()), codes, readings, starts)
 
 
-def _whole_numbers(loci: pd.Index) -> str:
-    """Arrow's column names are text, so labels that were numbers are marked as such."""
-    return "numbers" if loci.inferred_type == "integer" else "text"
-
-
 def _node_names(witnesses: pd.Index, order: Ints, given: list[str]) -> pd.Index:
     """Sigla, then `given` names for the first lost nodes, then Greek letters from the top down."""
     names = dict(enumerate([*witnesses, *given]))
-    taken = set(names.values())
-    letters = (f"{letter}{lap if lap > 1 else ''}" for lap in count(1) for letter in GREEK)
     unnamed = order[order >= len(names)].tolist()
-    free = islice((name for name in letters if name not in taken), len(unnamed))
-    names.update(zip(unnamed, free, strict=True))
+    names.update(zip(unnamed, lost_names(len(unnamed), names.values()), strict=True))
     return pd.Index([names[node] for node in range(len(order))], name="name")
 
 
@@ -318,7 +355,7 @@ def _links(descent: Descent, order: Ints, texts: Ints) -> tuple[pd.DataFrame, li
         loci.append(extra.loci)
     types = {"parent": np.int64, "child": np.int64, "kind": str, "bits": float}
     links = pd.DataFrame(rows, columns=list(types)).astype(types)
-    return links.assign(changes=np.array([*map(len, loci)], dtype=np.int64), support=np.nan), loci
+    return links.assign(changes=np.array([*map(len, loci)], dtype=np.int64)), loci
 
 
 def _change_table(

@@ -1,6 +1,6 @@
 """What an editor adds to a collation: dates for witnesses, and weights for loci."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -19,7 +19,7 @@ def checked_dates(dates: Any, witnesses: pd.Index) -> dict[int, tuple[float, flo
         raise InputError("dates must map each siglum to a year, or to (earliest, latest).")
     spans = {}
     for witness, (siglum, date) in zip(
-        _places("dates", dates, witnesses), dates.items(), strict=True
+        places_of("dates", dates.keys(), witnesses), dates.items(), strict=True
     ):
         try:
             years = np.broadcast_to(
@@ -41,7 +41,8 @@ def checked_weights(weights: Any, loci: pd.Index) -> Floats:
     if isinstance(weights, pd.Series) and weights.index.equals(pd.RangeIndex(len(loci))):
         weights = weights if loci.isin(weights.index).all() else weights.tolist()
     if isinstance(weights, Mapping | pd.Series):
-        places, given = _places("weights", weights, loci), [value for _, value in weights.items()]
+        places = places_of("weights", weights.keys(), loci)
+        given = [value for _, value in weights.items()]
     elif np.shape(weights) == (len(loci),):
         places, given = list(range(len(loci))), list(weights)
     else:
@@ -58,9 +59,10 @@ def checked_weights(weights: Any, loci: pd.Index) -> Floats:
     return full
 
 
-def _places(argument: str, mapping: Any, names: pd.Index) -> list[int]:
-    keys = pd.Index([str(key) for key, _ in mapping.items()], dtype=str)
-    places = names.astype(str).get_indexer(keys)
+def places_of(argument: str, given: Iterable[object], names: pd.Index) -> list[int]:
+    """Where the names that an argument gives stand among the witnesses or the loci."""
+    keys = pd.Index([*map(str, given)], dtype=str)
+    places = pd.Index([*map(str, names)] if len(keys) else [], dtype=str).get_indexer(keys)
     if (places < 0).any():
         raise InputError(
             f"{argument} names {listing(keys[places < 0])}, which the table lacks. "

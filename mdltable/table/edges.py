@@ -1,10 +1,24 @@
-"""Checking a table of edges that comes from outside."""
+"""The table of edges: its words, and the checks on one that comes from outside."""
+
+from collections.abc import Iterable
+from itertools import count, islice
 
 import pandas as pd
 
 from mdltable.errors import InputError, listing
 
 COPY, CONTAMINATION = "copy", "contamination"
+# Greek letters name lost copies, less those that print like Latin ones.
+GREEK = "αβγδεζηθλμξπρστφχψω"
+
+
+def lost_names(n_lost: int, taken: Iterable[str]) -> list[str]:
+    """The first names for lost copies that are not `taken`."""
+    letters, barred = (
+        (f"{letter}{lap if lap > 1 else ''}" for lap in count(1) for letter in GREEK),
+        {*taken},
+    )
+    return [*islice((name for name in letters if name not in barred), n_lost)]
 
 
 def checked_edges(edges: object, argument: str = "edges") -> pd.DataFrame:

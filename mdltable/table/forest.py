@@ -26,10 +26,10 @@ def lineage(parents: Sequence[int], node: int) -> list[int]:
     return line
 
 
-def top_down(parents: Ints) -> list[int]:
-    """The nodes, each after its parent."""
+def top_down(parents: Ints, top: int | None = None) -> list[int]:
+    """The nodes, or those from `top` down, each after its parent."""
     children = children_of(parents.tolist())
-    order = children[NO_PARENT]
+    order = children[NO_PARENT] if top is None else [top]
     for node in order:
         order.extend(children[node])
     return order
@@ -69,3 +69,35 @@ def centres(parents: Ints) -> list[int]:
         if 2 * max(heaviest[node], sizes[top] - sizes[node]) <= sizes[top]:
             found.setdefault(top, node)
     return list(found.values())
+
+
+def descendants(parents: Ints, n_witnesses: int, more: Sequence[tuple[int, int]] = ()) -> list[int]:
+    """For each node, the set of witnesses at or below it; see `mdltable.table.sets`.
+
+    Descent also runs along any `more` edges, each (parent, child).
+    """
+    above = parents.tolist()
+    below = [1 << node if node < n_witnesses else 0 for node in range(len(above))] + [0]
+    for node in reversed(top_down(parents)):
+        below[above[node]] |= below[node]
+    while behind := [(parent, child) for parent, child in more if below[child] & ~below[parent]]:
+        for parent, child in behind:
+            for node in lineage(above, parent):
+                below[node] |= below[child]
+    return below[:-1]
+
+
+def median(parents: Sequence[int], ends: Sequence[int]) -> int:
+    """The node at which the paths between three nodes of one tree meet."""
+    first, second, third = (lineage(parents, end) for end in ends)
+    shared = {*first} & {*second} | {*first} & {*third} | {*second} & {*third}
+    return max(shared, key=lambda node: len(lineage(parents, node)))
+
+
+def pruned(parents: Ints, n_witnesses: int, wanted: Sequence[int] = ()) -> tuple[Ints, Ints]:
+    """The forest without the lost nodes that lead to no witness or `wanted` node, and new numbers."""
+    kept = np.array(descendants(parents, n_witnesses), dtype=object) != 0
+    for node in wanted:
+        kept[lineage(parents.tolist(), node)] = True
+    number = np.append(np.where(kept, np.cumsum(kept) - 1, NO_PARENT), NO_PARENT)
+    return number[parents[kept]], number[:-1]

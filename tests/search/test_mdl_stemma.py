@@ -13,11 +13,7 @@ from hypothesis import strategies as st
 import mdltable as mdl
 from mdltable import parallel
 from mdltable.codes.stemmata.copying import volumes
-from mdltable.codes.stemmata.copying.graph import genealogy_of
-from mdltable.search.stemmata.mdl.moves import moves_around
-from mdltable.search.stemmata.mdl.patch import Patch
 from mdltable.simulate import tradition
-from mdltable.table.collation import Collation
 
 
 def copied(edges, n_loci=900, n_changes=25, seed=0):
@@ -90,32 +86,6 @@ def test_beats_the_spanning_tree_and_invents_no_contamination():
         assert not pairs(stemmata[0], "contamination")
     ours, theirs = np.mean(errors, axis=0)
     assert ours < 0.75 * theirs
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_reaches_the_best_of_all_stemmata_of_three_witnesses(seed):
-    variants = tradition(3, 300, lost=0.5, seed=seed).variants
-    least = np.inf
-    for names in [*variants.index], [*variants.index, "lost"]:
-        for code in itertools.product(range(len(names)), repeat=len(names) - 2):
-            tree = nx.relabel_nodes(nx.from_prufer_sequence(code), dict(enumerate(names)))
-            for root in names:
-                least = min(least, variants.mdl.score(list(nx.bfs_edges(tree, root))).bits)
-    assert variants.mdl.stemma().bits <= least + 1e-6
-
-
-def test_a_patch_gains_what_the_whole_code_does(truth):
-    (volume,) = volumes.volumes_of(Collation.from_frame(truth.variants), None)
-    tree, _ = genealogy_of([[], *([0] for _ in range(13))], volume.characters, 600)
-    tree.refresh()
-    for _ in range(4):
-        tree.settle(free=True)
-    before = tree.total_nats()
-    patches = [Patch(tree, move) for node in range(1, 14) for move in moves_around(tree, node)]
-    best = max((p for p in patches if p.possible), key=lambda p: p.fit(tree.prior(), -np.inf))
-    best.apply()
-    assert best.gain > 10
-    assert before - tree.total_nats() == pytest.approx(best.gain, rel=0.02)
 
 
 def test_score_gives_a_found_stemma_its_own_bits(truth, found):
@@ -249,7 +219,7 @@ def test_support_is_low_for_noise_and_the_same_from_processes(monkeypatch):
         ({"weights": [1, 2]}, "for 50 loci"),
         ({"weights": {3: -1}}, "'3' must have a finite number"),
         ({"weights": [0] * 50}, "all 0"),
-        ({"weights": {3: 2}, "method": "mst"}, "cannot use dates or weights"),
+        ({"weights": {3: 2}, "method": "mst"}, "cannot use weights"),
         ({"bootstrap": -1}, "whole number"),
     ],
 )

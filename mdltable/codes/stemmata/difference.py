@@ -13,7 +13,7 @@ import math
 
 import numpy as np
 
-from mdltable.arrays import Floats
+from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.jit import kernel
 from mdltable.table.collation import Collation
@@ -34,14 +34,19 @@ def bits_per_word(collation: Collation) -> float:
     return math.log2(max(len(set(collation.readings)), 2))
 
 
+def log_choose(n: int, k: Ints) -> Floats:
+    """The natural log of C(n, k)."""
+    log_factorial = np.append(0, np.cumsum(np.log(np.arange(1, n + 1))))
+    return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
+
+
 def difference_bits(collation: Collation, distances: Floats) -> Floats:
     """Overwrite normalised Hamming distances with their bits. NaN stands for no exemplar."""
     n_loci = len(collation.loci)
     word_bits = bits_per_word(collation)
-    changes = np.arange(1, n_loci + 1)
-    # C(L, k) = C(L, k − 1) · (L − k + 1) / k
-    steps = np.log2((n_loci - changes + 1) / changes) + word_bits
-    by_changes = np.cumsum(np.concatenate([[math.log2(n_loci + 1)], steps]))
+    changes = np.arange(n_loci + 1)
+    places = log_choose(n_loci, changes) / math.log(2)
+    by_changes = math.log2(n_loci + 1) + places + changes * word_bits
     _interpolate(distances.reshape(-1), by_changes, n_loci * word_bits)
     return distances
 

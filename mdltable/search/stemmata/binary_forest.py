@@ -12,10 +12,10 @@ from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.errors import LimitError
 from mdltable.search.stemmata.block_tree import BlockTree
 from mdltable.search.stemmata.descent import Descent, priced_forest
-from mdltable.search.stemmata.parsimony import fewest_changes
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
 from mdltable.table.collation import Collation
 from mdltable.table.forest import NO_PARENT, rerooted, tops
+from mdltable.table.parsimony import fewest_changes
 
 # The tables of the block code take about 100 bytes for each cell.
 MOST_CELLS = 20_000_000

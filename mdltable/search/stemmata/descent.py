@@ -1,12 +1,21 @@
 """What every search for a stemma returns."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.table.forest import NO_PARENT
+
+
+@dataclass(frozen=True, eq=False)
+class Topology:
+    """A stemma's shape alone: `parents` as in `Descent`, and each (second exemplar, copy)."""
+
+    parents: Ints
+    contamination: Sequence[tuple[int, int]] = ()
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,8 +42,10 @@ class Descent:
         The whole code by part. The name of a part that is an estimate says so.
     texts
         Every node's readings as codes, if the search reconstructs them.
-    root_margin
-        Bits by which the root beats the next best, if the code chose it.
+    alternatives
+        Other stemmata that the collation allows, all of equal weight.
+    fragments
+        For each witness that was placed after the rest, the chance that it belongs where it is.
     """
 
     parents: Ints
@@ -42,7 +53,13 @@ class Descent:
     ledger: dict[str, float]
     contamination: list[Contamination] = field(default_factory=list)
     texts: Ints | None = None
-    root_margin: float | None = None
+    alternatives: Sequence[Topology] = ()
+    fragments: dict[int, float] = field(default_factory=dict)
+
+    @property
+    def topology(self) -> Topology:
+        """The shape alone."""
+        return Topology(self.parents, [(extra.parent, extra.child) for extra in self.contamination])
 
 
 def priced_forest(parents: Ints, bits: Floats, shape_bits: float | None = None) -> Descent:

@@ -1,1 +1,1 @@
-"""The copying code: what a collation costs when each text is sent as a copy of its exemplar."""
+"""The copying code: each text is sent as a copy of its exemplar. See docs/codes.md."""

@@ -1,80 +1,132 @@
-"""The code for a text that follows two exemplars.
+"""The code for a copy of two exemplars, which follows one or the other at each character.
 
-At each locus the scribe either keeps to the same exemplar or draws one afresh. Drawing at every
-locus mixes the two throughout, and drawing seldom gives stretches. The choices are summed over.
+Every manuscript's characters are taken as parsimony reconstructs them, so this is an estimate.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdltable.arrays import Floats
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.stemmata.copying import constants
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.recurrence import recurrences
 from mdltable.jit import kernel
+from mdltable.table.forest import NO_PARENT, top_down, tops
+from mdltable.table.parsimony import fewest_changes
 
-# The second exemplar's share. A smaller one cannot be told from chance agreement.
-SHARES = np.array([0.5, 0.32, 0.68])
-# Draws in the whole text, or at every locus.
-DRAWS = np.array([math.inf, 3.0, 20.0])
-BLEND_NATS = math.log(len(SHARES) * len(DRAWS))
-# In nats: a locus that favours neither exemplar, and one that leaves no doubt.
-INDIFFERENT, CERTAIN = 0.2, 40.0
-BATCH = 32
+# No one character is taken to be surer than this to stay as it is, or to change.
+LEAST_CHANCE, MOST_CHANCE = 1e-4, 0.5
 
 
 @dataclass(frozen=True, eq=False)
 class Blend:
-    """How well two exemplars explain a text.
+    """What a second exemplar does for a copy.
 
     Attributes
     ----------
-    gain
-        The log-likelihood of the blend, less that of the first exemplar alone.
-    expected, taken
-        For each locus, the chance that it follows the second exemplar: given the other loci, and
-        given them all.
+    saved
+        The nats saved at each character, which add up to the whole saving.
+    borrowed
+        The characters at which the copy likely follows the second exemplar against the main one.
     """
 
-    gain: float
-    expected: Floats
-    taken: Floats
+    saved: Floats
+    borrowed: Ints
 
 
-def best_blend(advantage: Floats) -> Blend:
-    """Blend at the best share and pace, given each locus's log-odds for the second exemplar."""
-    gains = blend_gains(advantage)
-    pace, portion = np.unravel_index(np.argmax(gains), gains.shape)
-    share, odds = SHARES[portion], np.exp(np.clip(advantage, -CERTAIN, CERTAIN))
-    keep = np.full(len(odds), math.exp(-DRAWS[pace] / len(odds)))
-    before, after = np.empty((2, len(odds)))
-    gain = _filter(odds, keep, share, before) + np.maximum(advantage - CERTAIN, 0).sum()
-    _filter(odds[::-1].copy(), keep, share, after)
-    expected = before * after[::-1] / share
-    expected /= expected + (1 - before) * (1 - after[::-1]) / (1 - share)
-    taken = expected * odds / (expected * odds + 1 - expected)
-    return Blend(gain, expected, taken)
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    """The characters of every manuscript in a stemma, and how readily each changes.
+
+    Attributes
+    ----------
+    innovated
+        Manuscripts × characters: where a manuscript differs from the root.
+    attested
+        The same shape: where it or a descendant has evidence.
+    recurrence
+        The further changes that each character can expect in the whole stemma.
+    """
+
+    characters: Characters
+    parents: Ints
+    innovated: Bools
+    attested: Bools
+    recurrence: Floats
+
+    @classmethod
+    def of(cls, characters: Characters, parents: Ints) -> "Reconstruction":
+        """By parsimony."""
+        states, order = characters.states.T, top_down(parents)
+        texts = fewest_changes(np.array([-1, 1, 0], np.int8)[states], parents)
+        attested = np.zeros(texts.shape, dtype=bool)
+        attested[: len(states)] = states != 0
+        for node in (node for node in reversed(order) if parents[node] != NO_PARENT):
+            attested[parents[node]] |= attested[node]
+        steps = np.count_nonzero((texts != texts[parents])[parents != NO_PARENT], axis=0)
+        innovated = texts != texts[tops(parents)]
+        return cls(characters, parents, innovated, attested, recurrences(characters, steps))
+
+    def change_chances(self, copy: int, exemplar: int, mender: float, places: Ints) -> Floats:
+        """The chance that a copy differs from an exemplar at these characters."""
+        weight, fragility = self.characters.weight, constants.FRAGILITY[self.characters.change]
+        own = weight @ (self.innovated[copy] != self.innovated[self.parents[copy]]) + 1
+        text = weight @ self.attested[copy] + 1
+        gain = self.recurrence[places] * max(own / text, 1 / len(self.parents))
+        mended = mender * fragility[places] * self.innovated[exemplar, places]
+        return np.clip(gain + mended, LEAST_CHANCE, MOST_CHANCE)
+
+    def blend(self, copy: int, main: int, second: int) -> Blend:
+        """The saving from following `main` and `second`, against following the copy's parent."""
+        sources = [int(self.parents[copy]), main, second]
+        texts = self.innovated[sources]
+        places = np.flatnonzero(np.any(texts != texts[0], axis=0) & self.attested[copy])
+        differs, weight = texts[:, places] != self.innovated[copy, places], self.characters.weight
+        alone, mixed = [], []
+        for mender in constants.MENDERS:
+            change = np.array([self.change_chances(copy, each, mender, places) for each in sources])
+            chances = np.where(differs, change, 1 - change) ** weight[places]
+            alone.append(np.log(chances[0]))
+            for share in constants.BORROWED:
+                mixed += [_mix(chances[1:], share, each) for each in constants.SWITCHES]
+        logs, borrowed = max(mixed, key=lambda found: found[0].sum())
+        saved = np.zeros(len(weight))
+        saved[places] = logs - max(alone, key=np.sum)
+        return Blend(saved, places[(borrowed > 0.5) & (texts[1, places] != texts[2, places])])
+
+    def without(self, blend: Blend) -> "Reconstruction":
+        """With no weight on what a blend has explained, so that no other can claim it."""
+        weight = self.characters.weight.copy()
+        weight[blend.borrowed] = 0
+        return replace(self, characters=replace(self.characters, weight=weight))
 
 
-def blend_gains(advantage: Floats) -> Floats:
-    """Nearly the gain of each of `DRAWS` × `SHARES`, with indifferent loci taken in batches."""
-    telling = np.abs(advantage) > INDIFFERENT
-    telling[::BATCH] = True
-    starts = np.flatnonzero(telling)
-    odds = np.exp(np.clip(np.add.reduceat(advantage, starts), -CERTAIN, CERTAIN))
-    keeps = np.exp(-DRAWS[:, None] * np.diff(starts, prepend=-1) / len(advantage))
-    scratch = np.empty(len(odds))
-    return np.array([[_filter(odds, keep, share, scratch) for share in SHARES] for keep in keeps])
+def contamination_nats(n_manuscripts: int) -> float:
+    """The cost of a second exemplar: its two ends, and the way of blending."""
+    ways = len(constants.BORROWED) * len(constants.SWITCHES)
+    return constants.CONTAMINATION_NATS + math.log(n_manuscripts**2 * ways)
 
 
-@kernel(_nrt=False)
-def _filter(odds: Floats, keep: Floats, share: float, expected: Floats) -> float:
-    """The forward pass: each locus's chance of the second exemplar, given the loci before it."""
-    total, product, second = 0.0, 1.0, share
-    for locus in range(len(odds)):
-        second = expected[locus] = keep[locus] * second + (1 - keep[locus]) * share
-        likelihood = 1 - second + second * odds[locus]
-        second *= odds[locus] / likelihood
-        product *= likelihood
-        if not 1e-200 < product < 1e200:
-            total, product = total + math.log(product), 1.0
-    return total + math.log(product)
+def _mix(chances: Floats, share: float, switches: float) -> tuple[Floats, Floats]:
+    """Each character's log chance given those before, and the chance that it is borrowed."""
+    n = chances.shape[1]
+    logs, borrowed = np.empty((2, n))
+    _smooth(chances, share, min(switches / max(n, 1), 1.0), logs, borrowed)
+    return logs, borrowed
+
+
+@kernel
+def _smooth(chances: Floats, share: float, afresh: float, logs: Floats, borrowed: Floats) -> None:
+    """A hidden Markov chain, in which the exemplar is drawn `afresh` with that chance."""
+    prior = share
+    for place in range(len(logs)):
+        total = prior * chances[1, place] + (1 - prior) * chances[0, place]
+        logs[place], borrowed[place] = math.log(total), prior * chances[1, place] / total
+        prior = (1 - afresh) * borrowed[place] + afresh * share
+    for place in range(len(logs) - 2, -1, -1):
+        now, then = borrowed[place], borrowed[place + 1]
+        prior = (1 - afresh) * now + afresh * share
+        stays, leaves = 1 - afresh + afresh * share, afresh * (1 - share)
+        borrowed[place] = now * (stays * then / prior + leaves * (1 - then) / (1 - prior))

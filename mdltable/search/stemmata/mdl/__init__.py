@@ -1,1 +1,1 @@
-"""The search for the stemma with the shortest copying code."""
+"""The search for the stemma that best represents the near-shortest in the copying code."""

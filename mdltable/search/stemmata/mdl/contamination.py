@@ -1,130 +1,91 @@
-"""Giving copies a second exemplar, and taking it away, where that shortens the code."""
+"""Finding the copies that have a second exemplar."""
 
-from mdltable.codes.stemmata.copying.genealogy import Genealogy
-from mdltable.parallel import progress
-from mdltable.search.stemmata.mdl.climbing import Climber
-from mdltable.search.stemmata.mdl.suspects import Suspect, can_blend, least_lead, suspects
+from dataclasses import dataclass, replace
 
-# A suspect of more promise needs no trial of its own, if trials are scarce.
-SURE = 25.0
-MOST_ROUNDS, AMPLE_TRIALS = 3, 6
+import numpy as np
+
+from mdltable.arrays import Bools, Ints
+from mdltable.codes.stemmata.copying.blend import Blend, Reconstruction, contamination_nats
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.search.stemmata.mdl import effort
+from mdltable.table.forest import NO_PARENT, children_of, descendants
+from mdltable.table.sets import as_rows
+
+# Roughly what it costs a copy, in nats, to pass over a reading of its second exemplar.
+PASSING_OVER = 0.4
 
 
-def contaminated(tree: Genealogy, climber: Climber, n_trials: int) -> Genealogy:
-    """The genealogy with the second exemplars that pay. It comes and goes refreshed.
+@dataclass(frozen=True, eq=False)
+class Mixture:
+    """A copy, its two exemplars, and the blend of them."""
 
-    Each round tries up to `n_trials` suspects singly, after the sure ones together if they are
-    more than that.
+    copy: int
+    main: int
+    second: int
+    blend: Blend
+
+    @property
+    def saved(self) -> float:
+        """The nats that the blend saves."""
+        return float(self.blend.saved.sum())
+
+
+def mixtures_of(
+    characters: Characters, parents: Ints, lenders: Bools, *, settled: bool
+) -> list[Mixture]:
+    """The second exemplars among `lenders` that save more than they cost, the best first.
+
+    A copy of two exemplars is drawn to a place between them. So unless the stemma is `settled`,
+    another main exemplar is tried too.
     """
-    best, tried = _Best(tree, climber), set[tuple[float, ...]]()
-    for _ in progress(range(min(n_trials, MOST_ROUNDS)), "contamination"):
-        before, found = best.tree, suspects(best.tree)
-        sure = [suspect for suspect in found if suspect.promise > SURE]
-        batches = [sure] if len(sure) > n_trials else []
-        batches += [[suspect] for suspect in found if suspect[1:] not in tried][:n_trials]
-        for batch in progress(batches, "trials"):
-            tried.update(suspect[1:] for suspect in batch)
-            best.try_blends(batch)
-        for blend in sorted(best.tree.taps.keys() - before.taps.keys())[:n_trials]:
-            best.try_turns(blend)
-        best.tree.refresh()
-        if best.tree is before:
-            break
-        best.try_learning(everywhere=n_trials >= AMPLE_TRIALS)
-    return best.tree
+    texts, cost = Reconstruction.of(characters, parents), contamination_nats(len(parents))
+    copies, found = children_of(parents.tolist()), []
+    for copy in np.flatnonzero(parents != NO_PARENT).tolist():
+        main, tried = int(parents[copy]), []
+        for second in _sources(texts, copy, main, lenders & ~_reached(copies, copy), cost / 4):
+            mains = [] if settled else _sources(texts, copy, second, ~_reached(copies, copy), 0)
+            for other in {main, *mains[:1]}:
+                tried.append(Mixture(copy, other, second, texts.blend(copy, other, second)))
+        found += [
+            each for each in sorted(tried, key=lambda each: -each.saved)[:1] if each.saved > cost
+        ]
+    kept = []
+    for each in sorted(found, key=lambda each: -each.saved):
+        each = replace(each, blend=texts.blend(each.copy, each.main, each.second))
+        if each.saved > cost and not _reached(copies, each.copy)[each.second]:
+            kept.append(each)
+            texts = texts.without(each.blend)
+            copies[each.second].append(each.copy)
+    return kept
 
 
-class _Best:
-    """The best genealogy so far. A change is tried on a fork, which first adapts around it."""
-
-    def __init__(self, tree: Genealogy, climber: Climber) -> None:
-        self.tree, self.climber = tree, climber
-        self.nats, self.words_nats = tree.total_nats(), tree.words_nats()
-        tree.refresh()
-
-    def try_blends(self, batch: list[Suspect]) -> None:
-        tree, touched = self.tree, set[int]()
-        for _, copy, first, second in batch:
-            if can_blend(tree, copy) and tree.is_copy(first) and tree.is_copy(second):
-                changed = tree.fork()
-                around = _blend(changed, copy, first, second)
-                if around and self.climber.constraints.allow(changed):
-                    tree, touched = changed, touched | around
-        if touched:
-            self._adapt(tree, touched)
-            self._judge(tree)
-
-    def try_turns(self, blend: int) -> None:
-        """Try each exemplar as the mixed one instead, with the blend's copy as its source."""
-        start = self.tree
-        if blend not in start.taps:
-            return
-        exemplars, (copy,) = start.exemplars(blend), start.children[blend]
-        for exemplar, other in exemplars, exemplars[::-1]:
-            tree = start.fork()
-            tree.attach(copy, other)
-            tree.drop_blend(blend)
-            if tree.is_copy(elder := tree.parent[exemplar]) and can_blend(tree, exemplar):
-                around = _blend(tree, exemplar, elder, copy)
-                if around and self.climber.constraints.allow(tree):
-                    tree.prune(exemplar)
-                    self._adapt(tree, around)
-                    self._judge(tree)
-
-    def try_learning(self, *, everywhere: bool) -> None:
-        """Learn the traits afresh, and move again the nodes around the blends, or all."""
-        tree = self.tree.fork()
-        tree.learn(free=True)
-        around = {tree.parent[tap] for tap in tree.blend_of} | tree.taps.keys()
-        around |= {child for node in around for child in tree.children[node]}
-        self._adapt(tree, set(tree.parent) if everywhere else around)
-        self._judge(tree)
-        self.tree.refresh()
-
-    def _adapt(self, tree: Genealogy, touched: set[int]) -> None:
-        tree.refresh()
-        tree.settle(free=True)
-        self.climber.sweep(tree, self.climber.sweep(tree, touched))
-        tree.settle(free=True)
-
-    def _judge(self, tree: Genealogy) -> None:
-        least = least_lead(tree)
-        while weak := [blend for blend in tree.taps if tree.mixtures[blend].lead < least]:
-            if len(weak) == len(tree.taps) - len(self.tree.taps):
-                return  # nothing new is left
-            self._adapt(tree, {node for blend in weak for node in _unblend(tree, blend)})
-        if (nats := tree.total_nats()) < self.nats:
-            # Accidentals may help to pay for naming a second exemplar, but are no proof of one.
-            words_nats = tree.words_nats()
-            if len(tree.taps) <= len(self.tree.taps) or words_nats < self.words_nats:
-                self.tree, self.nats, self.words_nats = tree, nats, words_nats
+def unmixed(characters: Characters, parents: Ints, mixtures: list[Mixture]) -> Characters:
+    """The characters, with what was borrowed unknown in those who inherit it."""
+    states, n = characters.states.copy(), characters.states.shape[1]
+    heirs = as_rows(descendants(parents, n), n)
+    for mixture in mixtures:
+        states[np.ix_(mixture.blend.borrowed, heirs[mixture.copy])] = 0
+    return replace(characters, states=states)
 
 
-def _blend(tree: Genealogy, copy: int, first: int, second: int) -> set[int]:
-    """Give a copy two exemplars. Returns the nodes around the change, or none if it cannot be.
-
-    A copy that lies between its exemplars looks like the parent of one or both. Those move up.
-    """
-    parent = tree.parent[copy]
-    heirs = [node for node in (first, second) if tree.parent[node] == copy]
-    if parent == tree.home and len(heirs) < 2:
-        return set()
-    for heir, place in zip(heirs, [parent, first], strict=False):
-        tree.attach(heir, place, 1)
-    if tree.descendants(copy) & {first, second}:
-        return set()
-    blend = tree.add_blend(first, second)
-    tree.attach(copy, blend, 1)
-    around = {copy, parent, first, second, *tree.children[parent], *tree.taps[blend]}
-    tree.prune(parent)
-    return around
+def _reached(copies: list[list[int]], top: int) -> Bools:
+    """The manuscripts that descend from `top`, and itself."""
+    reached, line = np.zeros(len(copies) - 1, dtype=bool), [top]
+    for node in line:
+        line += [] if reached[node] else copies[node]
+        reached[node] = True
+    return reached
 
 
-def _unblend(tree: Genealogy, blend: int) -> set[int]:
-    """Leave a blend's copy its main exemplar alone. Returns the nodes around the change."""
-    exemplars, (copy,) = tree.exemplars(blend), tree.children[blend]
-    tree.attach(copy, exemplars[0])
-    tree.drop_blend(blend)
-    for exemplar in exemplars:
-        tree.prune(exemplar)
-    return {copy, *exemplars}
+def _sources(texts: Reconstruction, copy: int, base: int, free: Bools, least: float) -> list[int]:
+    """The manuscripts that best explain where a copy departs from `base`, by `least` nats or more."""
+    innovated, weight = texts.innovated, texts.characters.weight
+    places = np.flatnonzero(innovated[copy] != innovated[base])
+    price = -weight[places] * np.log(texts.change_chances(copy, base, 1.0, places))
+    explained = np.where(free, (innovated[:, places] == innovated[copy, places]) @ price, 0)
+    if explained.max() <= least:
+        return []
+    near = np.flatnonzero(explained >= 0.6 * explained.max())
+    merit = explained[near] - PASSING_OVER * ((innovated[near] != innovated[base]) @ weight)
+    # Of manuscripts with one text, a lost one is the safer claim.
+    return [int(node) for node in near[np.lexsort((-near, -merit.round(6)))][: effort.SUSPECTS]]

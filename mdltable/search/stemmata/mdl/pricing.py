@@ -1,153 +1,161 @@
-"""The bits of a given stemma. Found stemmata and editors' own are priced by this one routine."""
+"""The ledger of any stemma, found or given, in the copying code."""
 
 import math
-from collections import defaultdict
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.stemmata.copying import messages
-from mdltable.codes.stemmata.copying.genealogy import Genealogy
-from mdltable.codes.stemmata.copying.graph import Exemplars, genealogy_of, oldest_first
+from mdltable.arrays import Floats, Ints
+from mdltable.codes.stemmata.copying import constants
+from mdltable.codes.stemmata.copying.blend import Reconstruction, contamination_nats
+from mdltable.codes.stemmata.copying.characters import Characters, characters_of
+from mdltable.codes.stemmata.copying.generations import Generations
 from mdltable.codes.stemmata.copying.inventory import lacunae_bits, readings_bits
-from mdltable.codes.stemmata.copying.layers import UNKNOWN
-from mdltable.codes.stemmata.copying.reconstruction import likeliest_readings
-from mdltable.codes.stemmata.copying.volumes import Volume
-from mdltable.parallel import progress
-from mdltable.search.stemmata.descent import Contamination, Descent
-from mdltable.search.stemmata.parsimony import fewest_changes
-from mdltable.table.collation import LACUNA
-from mdltable.table.forest import NO_PARENT, top_down
+from mdltable.codes.stemmata.copying.model import (
+    Model,
+    pattern_nats,
+    swept,
+    with_better_habits,
+    with_generations,
+)
+from mdltable.codes.stemmata.copying.patterns import patterns_of
+from mdltable.codes.stemmata.copying.scribes import Scribes
+from mdltable.codes.stemmata.copying.shape import branching_nats
+from mdltable.codes.stemmata.copying.tree import resolved
+from mdltable.codes.stemmata.copying.volumes import volumes_of
+from mdltable.codes.stemmata.difference import bits_per_word
+from mdltable.search.stemmata.descent import Topology
+from mdltable.search.stemmata.mdl import effort
+from mdltable.search.stemmata.mdl.fitting import NEVER, first_model, parsimonious
+from mdltable.table.collation import Collation
+from mdltable.table.forest import NO_PARENT, descendants, tops
 
-LEARNING_ROUNDS = 4
-BITS_PER_NAT = 1 / math.log(2)
-PART_NAMES = {
-    "shape": "stemma",
-    "contamination": "contamination",
-    "traits": "traits of readings",
-    "rates": "rates of scribes (estimate)",
-    "copying": "copying (estimate)",
-}
+READINGS, LACUNAE, STEMMA = "readings (estimate)", "lacunae", "stemma"
+CONTAMINATION, HABITS = "contamination", "traits of readings"
+RATES, COPYING = "rates of scribes (estimate)", "copying (estimate)"
+PARTS = READINGS, LACUNAE, STEMMA, CONTAMINATION, HABITS, RATES, COPYING
+
+
+class Tradition:
+    """A collation whose witnesses are in order of content, with the weight of each locus."""
+
+    def __init__(self, collation: Collation, weights: Floats, sequences: bool) -> None:
+        self.collation, self.weights, self.sequences = collation, weights, sequences
+        self._characters: dict[object, Characters] = {}
+
+    def volumes(self, members: Ints) -> list[Ints]:
+        """The loci of each volume, for these witnesses."""
+        return volumes_of(self.collation.take_witnesses(members), self.weights)
+
+    def characters(self, members: Ints, loci: Ints, original: Mapping[int, str]) -> Characters:
+        """The characters of some witnesses at some loci. The last asked for are remembered."""
+        key = members.tobytes(), loci.tobytes(), len(original)
+        if key not in self._characters:
+            part = self.collation.take_loci(loci).take_witnesses(members)
+            chosen = {
+                place: original[at] for place, at in enumerate(loci.tolist()) if at in original
+            }
+            self._characters = {
+                key: characters_of(part, self.weights[loci], chosen, self.sequences)
+            }
+        return self._characters[key]
 
 
 @dataclass(frozen=True, eq=False)
-class Priced:
-    """A stemma with its rates and traits fitted to one volume, from a fixed start."""
+class Account:
+    """A stemma's ledger in bits, and how its part for copying falls on the loci."""
 
-    exemplars: Exemplars
-    tree: Genealogy
-    chains: dict[int, list[int]]
-    parts: dict[str, float]
+    ledger: dict[str, float]
+    by_locus: Floats
 
     @property
-    def nats(self) -> float:
-        """The length of the code, less the parts that no stemma changes."""
-        return sum(self.parts.values())
+    def bits(self) -> float:
+        """The whole length."""
+        return math.fsum(self.ledger.values())
 
 
-def price(exemplars: Exemplars, volume: Volume) -> Priced:
-    """Fit everything but the stemma itself, which must be in canonical order."""
-    tree, chains = genealogy_of(exemplars, volume.characters, len(volume.places))
-    tree.refresh()
-    tree.settle(free=False)
-    for _ in progress(range(LEARNING_ROUNDS), "pricing"):
-        tree.learn(free=False)
-    parts = tree.nats()
-    if tree.taps:
-        tree.refresh()
-    return Priced(exemplars, tree, chains, parts)
+def account_of(topology: Topology, tradition: Tradition) -> Account:
+    """Each tree of the stemma is a text of its own, with its own list of readings."""
+    collation, parents = tradition.collation, topology.parents
+    n, top, word_bits = len(collation.witnesses), tops(parents), bits_per_word(collation)
+    nats, by_locus = dict.fromkeys(PARTS, 0.0), np.zeros(len(collation.loci))
+    nats[LACUNAE] = lacunae_bits(collation) * math.log(2)
+    nats[CONTAMINATION] = len(topology.contamination) * contamination_nats(len(parents))
+    for root in np.unique(top[:n]):
+        nodes = np.flatnonzero(top == root)
+        members, number = nodes[nodes < n], np.full(len(parents) + 1, NO_PARENT)
+        number[nodes] = np.arange(len(nodes))
+        nats[READINGS] += readings_bits(collation.take_witnesses(members), word_bits) * math.log(2)
+        links = [(number[second], number[copy]) for second, copy in topology.contamination]
+        own = Topology(number[parents[nodes]], [link for link in links if min(link) >= 0])
+        if len(members) > 1:
+            _add_tree(own, members, tradition, nats, by_locus)
+    nats[COPYING] = float(by_locus.sum())
+    return Account(
+        {part: each / math.log(2) for part, each in nats.items()}, by_locus / math.log(2)
+    )
 
 
-class Account:
-    """The bits and the texts of one stemma, gathered volume by volume."""
-
-    def __init__(self, exemplars: Exemplars, volumes: list[Volume]) -> None:
-        self.exemplars, self.collation = exemplars, volumes[0].whole
-        self.parents = np.array([[*sources, NO_PARENT][0] for sources in exemplars])
-        codes = self.collation.codes
-        if sum(len(volume.places) for volume in volumes) < codes.shape[1]:
-            self.texts = fewest_changes(codes, self.parents)  # for the loci of no weight
-        else:
-            self.texts = np.empty((len(exemplars), codes.shape[1]), dtype=np.int16)
-        self.bits = np.zeros(len(exemplars))
-        self.ledger: dict[str, float] = defaultdict(float)
-        self.taken: dict[tuple[int, int], Bools] = {
-            (source, copy): np.zeros(codes.shape[1], dtype=bool)
-            for copy, sources in enumerate(exemplars)
-            for source in sources[1:]
-        }
-
-    def enter(self, priced: Priced, volume: Volume) -> None:
-        """Add one volume."""
-        tree, collation = priced.tree, volume.collation
-        self.ledger["readings (estimate)"] += readings_bits(collation, volume.characters)
-        self.ledger["lacunae"] += lacunae_bits(collation)
-        for part, nats in priced.parts.items():
-            earlier = 0.0 if part == "shape" else self.ledger[PART_NAMES[part]]
-            self.ledger[PART_NAMES[part]] = earlier + nats * BITS_PER_NAT
-        nodes = list(priced.chains)
-        copies = [chain[-1] for chain in priced.chains.values()]
-        self.texts[np.array(copies)[:, None], volume.places] = likeliest_readings(
-            tree, collation, nodes
-        )
-        self.bits[copies] += _edge_nats(tree, nodes) * BITS_PER_NAT
-        self.lost_bits, self.blend_bits = (
-            nats * BITS_PER_NAT for nats in (tree.lost_nats, tree.blend_nats)
-        )
-        self.chains = list(priced.chains.values())
-        for node, chain in priced.chains.items():
-            blend, left = tree.parent[node], np.ones(len(volume.places), dtype=bool)
-            for source in self.exemplars[chain[0]][:0:-1]:
-                taken = left & tree.mixtures[blend].second
-                self.taken[source, chain[0]][volume.places] = taken
-                blend, left = tree.parent[tree.taps[blend][0]], left & ~taken
-
-    def descent(self, root_margin: float | None = None) -> Descent:
-        """The whole account.
-
-        Nothing shows which of a run of lost copies made a change, so all are put on its last edge.
-        """
-        texts, bits = self.texts.copy(), self.bits.copy()
-        unbranched = {copy for chain in self.chains for copy in chain[:-1]}
-        for copy in (copy for copy in oldest_first(self.exemplars) if copy in unbranched):
-            texts[copy], bits[copy] = texts[self.parents[copy]], self.lost_bits
-            for source in self.exemplars[copy][1:]:
-                np.copyto(texts[copy], texts[source], where=self.taken[source, copy])
-        texts[~_attested(self.collation.codes, self.parents)] = LACUNA
-        contamination = []
-        for (source, copy), taken in self.taken.items():
-            differs = (texts[copy] != texts[self.parents[copy]]) & (texts[copy] == texts[source])
-            loci = np.flatnonzero(taken & differs)
-            contamination.append(Contamination(source, copy, self.blend_bits, loci))
-        return Descent(self.parents, bits, dict(self.ledger), contamination, texts, root_margin)
+def _add_tree(
+    topology: Topology,
+    members: Ints,
+    tradition: Tradition,
+    nats: dict[str, float],
+    by_locus: Floats,
+) -> None:
+    """The model is fitted to the first volume, and prices them all."""
+    model = None
+    for loci in tradition.volumes(members):
+        characters = tradition.characters(members, loci, {})
+        patterns = patterns_of(characters)
+        if model is None:
+            model = _fitted(topology.parents, characters, tradition.sequences, nats)
+        cost = characters.weight * pattern_nats(model, patterns)[patterns.of_character]
+        if topology.contamination:
+            cost -= _saved(Reconstruction.of(characters, topology.parents), topology)
+        by_locus[loci] += np.bincount(characters.locus, cost, len(loci))
 
 
-def account_of(exemplars: Exemplars, volumes: list[Volume]) -> Account:
-    """Price a stemma in every volume."""
-    account = Account(exemplars, volumes)
-    for volume in progress(volumes, "volumes"):
-        account.enter(price(exemplars, volume), volume)
-    return account
+def _fitted(
+    parents: Ints, characters: Characters, sequences: bool, nats: dict[str, float]
+) -> Model:
+    """The model of a stemma that is held still, whose costs are added to `nats`."""
+    n = characters.states.shape[1]
+    below = descendants(parents, n)
+    copies = Counter(clade for clade in below if 0 < clade < (1 << n) - 1)
+    tree = parsimonious(resolved(parents, n), characters, sorted(copies), 0)
+    generations = np.array([copies[clade] for clade in tree.clades])
+    numbers = np.arange(1 + constants.MOST_GENERATIONS)
+    allowed = np.minimum(generations, numbers[-1])[:, None] == numbers
+    model, patterns = first_model(tree, characters, allowed, sequences), patterns_of(characters)
+    weight, still = (
+        patterns.pooled(characters.weight),
+        np.tile([0, NEVER, NEVER], (len(allowed), 1)),
+    )
+    for turn in range(effort.ROUNDS - 1):
+        model = with_better_habits(model, patterns, weight)
+        model, likelihoods = swept(model, patterns, weight, still)
+        model, posterior = with_generations(model, likelihoods, allowed)
+        model = replace(model, scribes=model.scribes.likely()) if turn else model
+
+    flat = np.ones_like(posterior.bare), np.ones_like(posterior.copied)
+    shape = Generations.of(tree, Scribes.unknown(), *flat, allowed).nats
+    degrees = np.bincount(parents[(parents != NO_PARENT) & [*map(bool, below)]], minlength=n)
+    degrees[:n] += 1
+    longer = np.maximum(generations - numbers[-1], 0).sum() * -math.log(constants.RUN)
+    nats[STEMMA] += branching_nats(n, degrees.tolist()) + shape + longer
+    nats[RATES] += posterior.nats - shape
+    nats[HABITS] += model.habits.nats()
+    return model
 
 
-def _edge_nats(tree: Genealogy, nodes: list[int]) -> Floats:
-    """What each node's rates cost, and its likeliest text given what is known of its parent."""
-    told, nats = tree.told(), tree.edges["nats"][nodes]
-    evidence = np.empty_like(tree.vectors[0, 0])
-    for place, node in enumerate(nodes):
-        messages.observe(np.where(told[node], tree.texts[node], UNKNOWN), evidence, tree.rows)
-        up = tree.lifted(evidence, tree.edges["rates"][node])
-        nats[place] -= tree.absorb(up, tree.vectors[tree.parent[node], messages.BELIEF])
-    return np.asarray(np.maximum(nats, 0))
-
-
-def _attested(codes: Ints, parents: Ints) -> Bools:
-    """Nodes × loci: whether any witness in the node's tree has the locus."""
-    root = np.arange(len(parents))
-    for node in top_down(parents):
-        root[node] = node if parents[node] == NO_PARENT else root[parents[node]]
-    attested = np.zeros((len(parents), codes.shape[1]), dtype=bool)
-    for witness, text in enumerate(codes):
-        attested[root[witness]] |= text != LACUNA
-    return attested[root]
+def _saved(texts: Reconstruction, topology: Topology) -> Floats:
+    """What the second exemplars save at each character, the one that saves most being first."""
+    links = [(copy, int(topology.parents[copy]), second) for second, copy in topology.contamination]
+    saved = np.zeros(len(texts.recurrence))
+    for link in sorted(links, key=lambda link: -texts.blend(*link).saved.sum()):
+        blend = texts.blend(*link)
+        saved, texts = saved + blend.saved, texts.without(blend)
+    return saved

@@ -1,91 +1,109 @@
-"""Pricing a stemma that comes from outside, and each witness as the copy of each other."""
+"""Stemmata that come from outside, as numbered nodes."""
 
-from graphlib import CycleError
+import warnings
+from graphlib import CycleError, TopologicalSorter
 
 import numpy as np
 import pandas as pd
+from rapidfuzz.distance import OSA
 
-from mdltable.arrays import Floats
-from mdltable.codes.stemmata.copying import messages
-from mdltable.codes.stemmata.copying.graph import Exemplars, canonical_order, renumbered
-from mdltable.codes.stemmata.copying.layers import UNKNOWN
-from mdltable.codes.stemmata.copying.volumes import volumes_of
-from mdltable.codes.stemmata.difference import difference_code_lengths
-from mdltable.codes.stemmata.hamming import hamming_counts
 from mdltable.errors import InputError, listing
-from mdltable.parallel import progress
-from mdltable.search.stemmata.descent import Descent
-from mdltable.search.stemmata.mdl.pricing import BITS_PER_NAT, account_of, price
-from mdltable.search.stemmata.mdl.search import as_exemplars, spanning_tree_parents
-from mdltable.table.collation import Collation
+from mdltable.search.stemmata.descent import Topology
+from mdltable.search.stemmata.mdl.pricing import Account, Tradition, account_of
 from mdltable.table.edges import COPY
-
-# The rates at which a pair is tried, as multiples of a middling scribe's.
-PAIR_RATES = 2.5 ** np.arange(-3, 4)
+from mdltable.table.forest import NO_PARENT, descendants, pruned
 
 
-def scored(
-    collation: Collation, edges: pd.DataFrame, weights: Floats | None
-) -> tuple[Descent, list[str]]:
-    """The account of checked edges, and the names of its lost copies.
+def check_names(edges: pd.DataFrame, witnesses: pd.Index) -> pd.Index:
+    """The witnesses that the edges name. One that they seem to misspell is an error.
 
-    Any name that is no witness is a lost copy. One without a surviving descendant is left out.
+    That is so if a witness is left out, and a name that is no witness has no copy or is like it.
     """
-    witnesses = collation.witnesses
-    ends = pd.Index([*edges["parent"], *edges["child"]], dtype=str)
-    if len(ends) and not ends.isin(witnesses).any():
+    names = pd.Index([*edges["parent"], *edges["child"]], dtype=str).unique()
+    absent, lost = witnesses.difference(names), names.difference(witnesses)
+    if len(names) and len(absent) == len(witnesses):
         raise InputError(
             f"The edges name none of the witnesses ({listing(witnesses)}). Spell the sigla alike."
         )
-    names = witnesses.append(ends).unique()
-    exemplars: Exemplars = [[] for _ in names]
-    main_first = edges.iloc[np.argsort((edges["kind"] != COPY).to_numpy(), kind="stable")]
-    parents, children = (
-        names.get_indexer(pd.Index(main_first[end])) for end in ("parent", "child")
+    alike = [(name, siglum) for name in lost for siglum in absent if _alike(name, siglum)]
+    if alike:
+        raise InputError(
+            f"The edges have {alike[0][0]!r}, which is no witness, and lack {alike[0][1]!r}. Spell "
+            f"the sigla alike. If it is a lost copy, drop {alike[0][1]!r} from the table."
+        )
+    if len(absent) and len(barren := lost.difference(pd.Index(edges["parent"]))):
+        raise InputError(
+            f"The edges end in {listing(barren)}, which the table lacks, and lack {listing(absent)}. "
+            "Spell the sigla alike, or drop those edges or those witnesses."
+        )
+    return witnesses.intersection(names, sort=False)
+
+
+def _alike(name: str, siglum: str) -> bool:
+    """The same but for case and marks or, if both are long enough to tell, one slip."""
+    one, other = (
+        "".join(filter(str.isalnum, each.casefold())).lstrip("0") for each in (name, siglum)
     )
-    for parent, child in zip(parents.tolist(), children.tolist(), strict=True):
-        exemplars[child].append(parent)
+    slip = min(len(one), len(other)) > 2 and OSA.distance(one, other) == 1
+    return slip or one == other != ""
+
+
+def warn_of_absent(witnesses: pd.Index, named: pd.Index, outcome: str) -> None:
+    """Say which witnesses some edges leave out, and what becomes of them."""
+    if len(named) and len(absent := witnesses.difference(named)):
+        warnings.warn(f"The edges lack {listing(absent, 10)}: {outcome}.", stacklevel=4)
+
+
+def scored(edges: pd.DataFrame, tradition: Tradition) -> tuple[Topology, Account, list[str]]:
+    """The stemma of checked edges, its account, and the names of its lost copies.
+
+    Any name that is no witness is a lost copy, and is left out if it leads to no witness. Where a
+    copy has several exemplars and none is said to be the main one, the shortest code decides.
+    """
+    witnesses = tradition.collation.witnesses
+    names = witnesses.append(pd.Index(sorted({*edges["parent"], *edges["child"]}))).unique()
+    ends = (names.get_indexer(pd.Index(edges[end])).tolist() for end in ("parent", "child"))
+    links = list(zip(*ends, strict=True))
+    sources: dict[int, list[int]] = {}
+    for parent, child in links:
+        sources.setdefault(child, []).append(parent)
     try:
-        order = canonical_order(exemplars, len(witnesses))
+        TopologicalSorter(sources).prepare()
     except CycleError as error:
         raise InputError(
             f"The edges run in a circle through {listing(names[error.args[1][1:]])}. "
             "Drop one of them, or turn it round."
         ) from error
-    account = account_of(renumbered(exemplars, order), volumes_of(collation, weights))
-    return account.descent(), list(names[order[len(witnesses) :]])
 
+    heirs = descendants(np.full(len(names), NO_PARENT), len(witnesses), links)
+    copied = {link for link, kind in zip(links, edges["kind"], strict=True) if kind == COPY}
+    choices = {
+        child: sorted(
+            [each for each in given if (each, child) in copied] or given,
+            key=lambda each: (heirs[each], each),
+        )
+        for child, given in sorted(sources.items(), key=lambda item: (heirs[item[0]], item[0]))
+        if heirs[child]
+    }
 
-def copying_code_lengths(collation: Collation) -> Floats:
-    """Bits for witness i given witness j at [i, j], with traits learned on the spanning tree.
+    def priced(mains: dict[int, int]) -> tuple[Topology, Account, list[str]]:
+        parents = np.array([mains.get(node, NO_PARENT) for node in range(len(names))])
+        extra = [
+            (each, child)
+            for child in mains
+            for each in sorted(sources[child])
+            if each != mains[child]
+        ]
+        parents, number = pruned(parents, len(witnesses), [second for second, _ in extra])
+        topology = Topology(
+            parents, [(int(number[one]), int(number[other])) for one, other in extra]
+        )
+        return topology, account_of(topology, tradition), [*names[number >= len(witnesses)]]
 
-    Each pair takes the best of `PAIR_RATES`, and is scaled from the loci that both have to all.
-    """
-    order = np.argsort(collation.witnesses.to_numpy(dtype=object), kind="stable")
-    collation, n = collation.take_witnesses(order), len(order)
-    exemplars, nats = (
-        as_exemplars(spanning_tree_parents(collation)),
-        np.zeros((len(PAIR_RATES), n, n), np.float32),
-    )
-    for volume in volumes_of(collation, None):
-        tree = price(exemplars, volume).tree
-        owner = volume.characters.owner
-        evidence, up = np.empty((2, n, tree.vectors.shape[2]), dtype=np.float32)
-        for witness in range(n):
-            messages.observe(tree.states[witness], evidence[witness], tree.rows)
-        known = (tree.states[:n] != UNKNOWN)[:, owner]
-        exemplar = evidence[:, : len(owner)] * known * tree.table[messages.WEIGHT, owner]
-        for level in progress(range(len(PAIR_RATES)), "code lengths"):
-            rates = tree.scribes.rates * PAIR_RATES[level]
-            for witness in range(n):
-                messages.lift(
-                    evidence[witness], rates, up[witness], tree.links, tree.rows, tree.table
-                )
-            nats[level] -= np.log(up[:, : len(owner)]) @ exemplar.T
-    overlaps = hamming_counts(collation.codes)[1]
-    lengths = difference_code_lengths(collation)
-    shared = (overlaps > 0) & ~np.eye(n, dtype=bool)
-    scaled = np.maximum(nats.min(axis=0)[shared], 0) * len(collation.loci) / overlaps[shared]
-    lengths[shared] = (scaled + np.log(len(PAIR_RATES))) * BITS_PER_NAT
-    back = np.argsort(order)
-    return lengths[np.ix_(back, back)]
+    mains = {child: options[0] for child, options in choices.items()}
+    best = priced(mains)
+    for child, options in choices.items():
+        for main in options[1:]:
+            if (tried := priced(mains | {child: main}))[1].bits < best[1].bits:
+                best, mains[child] = tried, main
+    return best

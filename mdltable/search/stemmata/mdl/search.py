@@ -1,176 +1,209 @@
-"""The whole search: climbs from the spanning tree, contamination, and a last exact comparison."""
+"""The "mdl" stemma: one tree for each text, and the alternatives to it."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Callable
+from concurrent.futures import Executor
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
-from mdltable.codes.stemmata.copying.genealogy import Genealogy
-from mdltable.codes.stemmata.copying.graph import Exemplars, exemplars_of, genealogy_of
-from mdltable.codes.stemmata.copying.pedigree import NO_NODE
-from mdltable.codes.stemmata.copying.rates import posterior_generations
-from mdltable.codes.stemmata.copying.volumes import Volume, volumes_of
+from mdltable.arrays import Ints
+from mdltable.codes.stemmata.copying.blend import contamination_nats
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.patterns import patterns_of
+from mdltable.codes.stemmata.copying.tree import Tree, resolved
 from mdltable.codes.stemmata.hamming import hamming_distances
-from mdltable.search.stemmata.descent import Descent
-from mdltable.search.stemmata.mdl.climbing import Climber
-from mdltable.search.stemmata.mdl.constraints import Constraints, Dates
-from mdltable.search.stemmata.mdl.contamination import contaminated
-from mdltable.search.stemmata.mdl.moves import moves_around, rootings
-from mdltable.search.stemmata.mdl.pricing import BITS_PER_NAT, Account, Priced, price
+from mdltable.search.stemmata.descent import Topology
+from mdltable.search.stemmata.mdl import effort, placing
+from mdltable.search.stemmata.mdl.consensus import consensus
+from mdltable.search.stemmata.mdl.contamination import mixtures_of, unmixed
+from mdltable.search.stemmata.mdl.enforcing import enforced
+from mdltable.search.stemmata.mdl.fitting import Bounds, fitted, parsimonious
+from mdltable.search.stemmata.mdl.groups import Group, groups_of
+from mdltable.search.stemmata.mdl.pricing import Tradition
+from mdltable.search.stemmata.mdl.resampling import Replicate, replicates_of
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT, centres, rerooted
-
-# A neighbour that trails by fewer nats may come out ahead once everything is refitted to it.
-CLOSE = 20.0
-# A stemma that trails the best by fewer has its own neighbours looked at.
-RIVAL = 6.0
-# The nodes nearest the root that are tried in its place, for its margin.
-N_RIVAL_ROOTS = 30
+from mdltable.search.stemmata.support import likeliest_root
+from mdltable.table.collation import LACUNA
+from mdltable.table.constraints import Constraints
+from mdltable.table.forest import NO_PARENT, rerooted
+from mdltable.table.parsimony import fewest_changes
+from mdltable.table.sets import as_set
 
 
-@dataclass(frozen=True)
-class Effort:
-    """How many climbs, trials of contamination in a round, and exact comparisons to make."""
+@dataclass(frozen=True, eq=False)
+class Found:
+    """A stemma, its alternatives, and each fragment's chance of being where it is."""
 
-    climbs: int = 1
-    trials: int = 3
-    comparisons: int = 0
-    replicate: bool = False
-
-    @classmethod
-    def affordable(cls, volume: Volume) -> "Effort":
-        """More for smaller collations, where it is cheap and each edge matters more."""
-        n_witnesses = len(volume.characters.states)
-        # A node costs as much in Python as 6,000 states do in the kernels.
-        work = n_witnesses * (len(volume.characters.role) + 6000)
-        return cls(
-            climbs=min(max(1_100_000 // work, 1), 6),
-            trials=min(max(2_000_000 // work, 2), 8),
-            comparisons=min(1200 // n_witnesses**2, 30_000_000 // (work * n_witnesses)),
-        )
+    topology: Topology
+    alternatives: list[Topology]
+    fragments: dict[int, float]
 
 
-def mdl_stemma(
-    collation: Collation,
-    root: int | None,
+def search(
+    tradition: Tradition,
+    given: Constraints,
+    n_replicates: int,
     seed: int,
-    dates: Dates | None = None,
-    weights: Floats | None = None,
-    *,
-    replicate: bool = False,
-) -> Descent:
-    """The stemma with the shortest copying code that the search finds.
-
-    The search sees only the first volume. A bootstrap `replicate` has one climb, and no margin.
-    """
-    first, *others = volumes = volumes_of(collation, weights)
-    climber = Climber(Constraints(root, dates or {}), np.random.default_rng(seed))
-    weighed = collation if weights is None else collation.take_loci(np.flatnonzero(weights))
-    spanning = spanning_tree_parents(weighed)
-    priced = shortest(
-        first, spanning, climber, Effort(replicate=True) if replicate else Effort.affordable(first)
+    executor: Executor | None,
+) -> Found:
+    """The stemma that best represents the near-shortest, with at least `n_replicates` of them."""
+    collation, rng = tradition.collation, np.random.default_rng(seed)
+    n = len(collation.witnesses)
+    n_draws = max(min(effort.DRAWS, effort.MOST_EDGES // (2 * n)), n_replicates, 1)
+    resample = partial(
+        replicates_of, n_replicates=n_replicates, n_draws=n_draws, seed=seed, executor=executor
     )
-    account = Account(priced.exemplars, volumes)
-    account.enter(priced, first)
-    margin = None if replicate else _root_margin(priced.tree, climber)
-    del priced  # its messages may take most of the memory
-    for volume in others:
-        account.enter(price(account.exemplars, volume), volume)
-    return account.descent(margin)
+    forests = [_Forest([NO_PARENT] * n, []) for _ in range(1 + n_draws)]
+    fragments: dict[int, float] = {}
+    for group in groups_of(collation, given):
+        best, draws = _tree(tradition, np.array(group.core), given.among(group.core), resample, rng)
+        draws = [draws[draw * len(draws) // n_draws] for draw in range(n_draws)]
+        fragments |= _plant(forests, [best, *draws], group, tradition, rng)
 
-
-def spanning_tree_parents(collation: Collation) -> Ints:
-    """The minimum spanning forest, hung from its centres."""
-    parents = minimum_spanning_forest(hamming_distances(collation))
-    return rerooted(parents, *centres(parents))
-
-
-def as_exemplars(parents: Ints) -> Exemplars:
-    """A forest as a graph of copies."""
-    return [[] if parent == NO_PARENT else [parent] for parent in parents.tolist()]
-
-
-def shortest(volume: Volume, spanning: Ints, climber: Climber, effort: Effort) -> Priced:
-    """Search one volume, starting from the forest `spanning`."""
-    tree = min(
-        (_climbed(volume, spanning, climber, attempt) for attempt in range(effort.climbs)),
-        key=Genealogy.total_nats,
+    cells = collation.take_loci(np.array([*given.original], dtype=np.int64)).cells()
+    differs = (cells != np.array([*given.original.values()], dtype=object)) & (cells != None)  # noqa: E711
+    barred = as_set(np.flatnonzero(differs.any(axis=1)))
+    best, *draws = (
+        enforced(Topology(np.array(forest.parents), forest.contamination), n, given, barred)
+        for forest in forests
     )
-    tree = contaminated(tree, climber, effort.trials)
-    if effort.replicate:
-        _draw_generations(tree, climber.rng)
-    exemplars = exemplars_of(tree)
-    del tree
-    return _compared(price(exemplars, volume), volume, climber, effort.comparisons)
+    return Found(best, draws, fragments)
 
 
-def _draw_generations(tree: Genealogy, rng: np.random.Generator) -> None:
-    """Resampling loci does not show how unsure a run of lost copies is, so replicates draw it."""
-    order = tree.order()
-    nodes = order[(tree.edges["generations"][order] > 0) & (tree.edges["blended"][order] == 0)]
-    _, chances = posterior_generations(tree.edges[nodes], tree.prior(), free=True)
-    tree.edges["generations"][nodes] = [rng.choice(len(chance), p=chance) for chance in chances]
+def _tree(
+    tradition: Tradition,
+    core: Ints,
+    given: Constraints,
+    resample: Callable[..., list[Replicate]],
+    rng: np.random.Generator,
+) -> tuple[Topology, list[Topology]]:
+    """The stemma of a group's core, and its alternatives."""
+    n, bounds = len(core), Bounds(given, len(core), tradition.sequences)
+    if n == 1:
+        return Topology(np.array([NO_PARENT])), [Topology(np.array([NO_PARENT]))]
+    loci = tradition.volumes(core)[0]
+    whole = characters = tradition.characters(core, loci, given.original)
+    tree = parsimonious(
+        _first_tree(tradition, core, loci, given), whole, bounds.clades, effort.JOLTS
+    )
+    patterns = patterns_of(characters)
+    model, generations, settled = fitted(tree, characters, patterns, bounds)
+    parents = model.tree.contracted(
+        _likeliest(model.tree, generations.draw(15, np.random.default_rng(0)))
+    )
+    if given.contamination and (
+        mixtures := mixtures_of(whole, parents, np.ones(len(parents), bool), settled=False)
+    ):
+        characters = unmixed(whole, parents, mixtures)
+        tree = parsimonious(model.tree, characters, bounds.clades, 0)
+        patterns = patterns_of(characters)
+        model, generations, settled = fitted(tree, characters, patterns, bounds)
+
+    replicates = resample(model, characters, patterns, settled)
+    parents = model.tree.contracted(
+        consensus(model.tree, settled.generations(model.tree), replicates)
+    )
+    draws = [each.tree.contracted(drawn) for each in replicates for drawn in each.generations]
+    if given.root is None and not given.outgroup:
+        parents = rerooted(parents, likeliest_root(parents, draws, n))
+    if not given.contamination:
+        return Topology(parents), [*map(Topology, draws)]
+    return _with_contamination(parents, draws, whole, given, rng)
 
 
-def _compared(start: Priced, volume: Volume, climber: Climber, budget: int) -> Priced:
-    """Price up to `budget` neighbours in full: of the best stemma, then of those close to it."""
-    best, seen, waiting = start, [start.exemplars], [start]
-    while waiting and len(seen) <= budget:
-        centre = min(waiting, key=lambda priced: priced.nats)
-        if centre.nats > best.nats + RIVAL:
-            break
-        for rival in _neighbours(centre.tree, climber):
-            if rival not in seen and len(seen) <= budget:
-                seen.append(rival)
-                waiting.append(priced := price(rival, volume))
-                if priced.nats < best.nats:
-                    best = priced
-                    break
-        else:
-            waiting.remove(centre)
-    return best
+def _first_tree(tradition: Tradition, core: Ints, loci: Ints, given: Constraints) -> Tree:
+    """The minimum spanning tree, within the constraints."""
+    distances = hamming_distances(tradition.collation.take_loci(loci).take_witnesses(core))
+    parents = minimum_spanning_forest(np.nan_to_num(distances, nan=1.0))
+    parents = parents if given.root is None else rerooted(parents, given.root)
+    return resolved(enforced(Topology(parents), len(core), given, 0).parents, len(core))
 
 
-def _climbed(volume: Volume, spanning: Ints, climber: Climber, attempt: int) -> Genealogy:
-    """One climb. Later ones start from a random root, and by turns from learned traits."""
-    roots = [int(climber.rng.integers(len(spanning)))] if attempt else []
-    roots += [] if climber.constraints.root is None else [climber.constraints.root]
-    exemplars = as_exemplars(rerooted(spanning, *roots))
-    tree, _ = genealogy_of(exemplars, volume.characters, len(volume.places), 4 * len(spanning) + 8)
-    climber.constraints.put_in_order(tree)
-    tree.refresh()
-    tree.settle(free=False)
-    if attempt % 2:
-        tree.learn(free=True)
-    climber.climb(tree)
-    return tree
+def _likeliest(tree: Tree, draws: Ints) -> Ints:
+    """The draw of generations that is nearest to all the others."""
+    return np.asarray(draws[np.abs(draws - np.median(draws, axis=0)).sum(axis=1).argmin()])
 
 
-def _neighbours(tree: Genealogy, climber: Climber) -> Iterator[Exemplars]:
-    """The stemmata one move or one generation away that come close, the closest first."""
-    prior, close = tree.prior(), []
-    nodes = [node for node, parent in tree.parent.items() if parent != NO_NODE]
-    for node in nodes:
-        for patch in climber.patches(tree, moves_around(tree, node)):
-            if patch.fit(prior, -CLOSE) > -CLOSE and climber.constraints.in_order(tree, patch.move):
-                close.append((patch.gain, fork := tree.fork()))
-                patch.rewire(fork)
-        edge = tree.edges[node]
-        for generations in edge["generations"] + np.array([-1, 1]):
-            if min(generations, edge["generations"]) > 0 and not edge["blended"]:
-                close.append((-1.0, fork := tree.fork()))
-                fork.edges["generations"][node] = generations
-    return (exemplars_of(fork) for _, fork in sorted(close, key=lambda pair: -pair[0]))
+def _with_contamination(
+    parents: Ints,
+    draws: list[Ints],
+    characters: Characters,
+    given: Constraints,
+    rng: np.random.Generator,
+) -> tuple[Topology, list[Topology]]:
+    """A draw has each second exemplar if it pays on resampled characters."""
+    n = characters.states.shape[1]
+    lenders = (np.arange(len(parents)) >= n) | given.ancestors
+    mixtures, marks = (
+        mixtures_of(characters, parents, lenders, settled=True),
+        placing.landmarks(parents, n),
+    )
+    links: list[list[tuple[int, int]]] = [[] for _ in draws]
+    for each in mixtures:
+        spread = np.linalg.norm(each.blend.saved)
+        pays = rng.normal(each.saved, spread, len(draws)) > contamination_nats(len(parents))
+        for draw in np.flatnonzero(pays):
+            second, copy = (
+                placing.counterpart(marks[end], draws[draw].tolist())
+                for end in (each.second, each.copy)
+            )
+            links[draw].append((second, copy))
+    best = Topology(parents, [(each.second, each.copy) for each in mixtures])
+    return best, [Topology(*pair) for pair in zip(draws, links, strict=True)]
 
 
-def _root_margin(tree: Genealogy, climber: Climber) -> float | None:
-    """The bits by which the root beats the best other that is allowed, with the rest as it is."""
-    prior, best = tree.prior(), -math.inf
-    for node in tree.below(tree.home)[1:N_RIVAL_ROOTS]:
-        for patch in climber.patches(tree, rootings(tree, node, N_RIVAL_ROOTS)):
-            if climber.constraints.in_order(tree, patch.move):
-                best = max(best, patch.fit(prior, best))
-    return max(-best, 0.0) * BITS_PER_NAT if best > -math.inf else None
+@dataclass(eq=False)
+class _Forest:
+    """A stemma of all the witnesses, to which each group's tree is added."""
+
+    parents: list[int]
+    contamination: list[tuple[int, int]]
+
+    def add(self, tree: Topology, core: list[int]) -> list[int]:
+        """Add the tree of these witnesses, and return its nodes' numbers here."""
+        size, n_lost = len(self.parents), len(tree.parents) - len(core)
+        number = [*core, *range(size, size + n_lost), NO_PARENT]
+        self.parents += [NO_PARENT] * n_lost
+        for node, parent in enumerate(tree.parents.tolist()):
+            self.parents[number[node]] = number[parent]
+        self.contamination += [
+            (number[second], number[copy]) for second, copy in tree.contamination
+        ]
+        return number
+
+
+def _plant(
+    forests: list[_Forest],
+    trees: list[Topology],
+    group: Group,
+    tradition: Tradition,
+    rng: np.random.Generator,
+) -> dict[int, float]:
+    """Add a group's best tree to the first forest, and a draw to each other, with all its witnesses."""
+    numbers = [forest.add(tree, group.core) for forest, tree in zip(forests, trees, strict=True)]
+    if not group.fragments and not group.duplicates:
+        return {}
+    parents, codes, n = trees[0].parents, tradition.collation.codes, len(group.core)
+    texts, marks, support = (
+        fewest_changes(codes[group.core], parents),
+        placing.landmarks(parents, n),
+        {},
+    )
+    for fragment in group.fragments:
+        chances = placing.fragment_chances(codes[fragment], texts, n, tradition.weights)
+        exemplar = placing.fragment_exemplar(chances, parents)
+        forests[0].parents[fragment], support[fragment] = (
+            numbers[0][exemplar],
+            float(chances[exemplar]),
+        )
+        drawn = rng.choice(len(chances), len(trees), p=chances)
+        for forest, tree, number, node in [*zip(forests, trees, numbers, drawn, strict=True)][1:]:
+            forest.parents[fragment] = number[
+                placing.counterpart(marks[node], tree.parents.tolist())
+            ]
+    own = ((texts != texts[parents]) & (texts != LACUNA))[:n].any(axis=1)
+    distinct = {witness for witness, differs in zip(group.core, own, strict=True) if differs}
+    for place, forest in enumerate(forests):
+        placing.with_duplicates(forest.parents, group, distinct, rng if place else None)
+    return support

@@ -12,8 +12,8 @@ def fewest_changes(codes: Ints, parents: Ints) -> Ints:
     """Every node's codes. A locus that no witness of a tree has stays a lacuna in that tree."""
     texts = np.full((codes.shape[1], len(parents)), LACUNA, dtype=np.int16)
     texts[:, : len(codes)] = codes.T
-    n_readings = codes.max(axis=0).astype(np.int64) + 1
-    votes = np.zeros((len(parents), n_readings.max()), dtype=np.int32)
+    n_readings = codes.max(axis=0, initial=0).astype(np.int64) + 1
+    votes = np.zeros((len(parents), n_readings.max(initial=1)), dtype=np.int32)
     _fill(texts, n_readings, parents.astype(np.int64), np.array(top_down(parents)), votes)
     return np.ascontiguousarray(texts.T)
 

@@ -1,0 +1,122 @@
+"""Where a tree's root lies: scribes make some changes more readily than they undo them."""
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.codes.stemmata.copying import constants
+from mdltable.codes.stemmata.copying.model import Model, messages
+from mdltable.codes.stemmata.copying.patterns import Patterns
+from mdltable.codes.stemmata.copying.profiles import log_likelihood
+from mdltable.codes.stemmata.copying.pruning import Single, chances, lift
+from mdltable.codes.stemmata.copying.scribes import run_chances
+from mdltable.jit import kernel
+
+# How far down an edge the root is tried. The last is at the node below it.
+PLACES = np.array([0.25, 0.5, 0.75, 1.0])
+
+
+def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
+    """Edges × `PLACES`: the log chance of each root, but for a constant.
+
+    Some copies go against the tradition's habits, so no one edge can say more than their share
+    allows. What the editor has judged original is not so limited.
+    """
+    tree, scribes = model.tree, model.scribes
+    weights, share, up = messages(model, patterns, weight)
+    judged = patterns.overruled.reshape(2, -1).any(axis=0)
+    depth = _summed_down(tree.order, tree.parents, np.ones(len(up))).astype(np.int64)
+    shares, away = np.empty((2, depth.max() + 2, len(share)), np.float32)
+    shares[0], away[0] = share, 1
+    gains = np.zeros((2, len(up), len(PLACES)))
+    _try_roots(
+        *(patterns.odds, model.habits.traits(patterns), np.array([~judged, judged]) * weights),
+        *(tree.children, tree.order, tree.parents, depth, model.rate, model.mending, up),
+        *(PLACES, shares, away, gains),
+    )
+
+    odds = np.exp(gains[0] - np.maximum(gains[0].max(axis=1, keepdims=True), 0))
+    stays = np.exp(-np.maximum(gains[0].max(axis=1, keepdims=True), 0))
+    mean = (stays + odds[:, :-1].mean(axis=1, keepdims=True) + odds[:, -1:]) / 3
+    contrary = constants.CONTRARY[:, None, None]
+    stays, odds = (np.log((1 - contrary) * each / mean + contrary) for each in (stays, odds))
+
+    copies = model.expected[:, 1:].sum(axis=1) / model.expected.sum(axis=1)
+    copied = np.minimum(model.rate / np.exp(scribes.log_usual_rate), 1) * (copies > 0)
+    below = np.array([clade.bit_count() for clade in tree.clades])
+    centring = constants.CENTRALITY * copied * np.log(below / np.maximum(tree.n_leaves - below, 1))
+    steps = odds - stays + gains[1] + centring[:, None] * PLACES
+    crossed = _summed_down(tree.order, tree.parents, steps[:, :, -1].T).T
+    logs = (stays[:, :-1].sum(axis=1) + crossed[:, tree.parents])[:, :, None] + steps
+    logs = np.logaddexp.reduce(logs + np.log(constants.CONTRARY_PRIOR)[:, None, None])
+
+    # Within an edge the root is one more lost copy. At a leaf it must also have survived.
+    loss = scribes.mean(scribes.loss, constants.LOSS)
+    another = 2 * (1 - scribes.mean(scribes.loss, run_chances())[0])
+    logs[:, :-1] += np.log(another * copied / (len(PLACES) - 1) + 1e-12)[:, None]
+    logs[: tree.n_leaves, -1] += np.log(1 - loss)
+    logs[-1] = -np.inf
+    return np.asarray(logs)
+
+
+def _summed_down(order: Ints, parents: Ints, values: Floats) -> Floats:
+    """The sum of the edges' values from the root to each node."""
+    sums = np.zeros_like(values)
+    for node, parent in zip(order[1:].tolist(), parents[order[1:]].tolist(), strict=True):
+        sums[node] = sums[parent] + values[node]
+    return sums
+
+
+@kernel(fastmath=True)
+def _try_roots(
+    odds: Floats,
+    traits: Floats,
+    weights: Floats,
+    children: Ints,
+    order: Ints,
+    parents: Ints,
+    depths: Ints,
+    rate: Floats,
+    mending: Floats,
+    up: Floats,
+    places: Floats,
+    shares: Floats,
+    away: Floats,
+    gains: Floats,
+) -> None:
+    """The log likelihood of a root on each edge, less that of one at its top, for each weighting.
+
+    By depth, `shares` is each side's share in its pattern with the root at a node, and `away` is
+    the message that comes down to that node if the root is below it.
+    """
+    n = weights.shape[1]
+    for step in range(1, len(order)):
+        node = order[step]
+        depth, parent, own = depths[node], parents[node], rate[node]
+        beside = up[children[parent, 0] + children[parent, 1] - node]
+        left = odds[node] if node < len(odds) else up[children[node, 0]]
+        right, above, share, out = (
+            up[children[node, 1]],
+            away[depth - 1],
+            shares[depth - 1],
+            shares[depth],
+        )
+        for place in range(len(places)):
+            upper, lower = own * places[place], own * (1 - places[place])
+            for side in range(2 * n):
+                top, foot = (
+                    above[side] * beside[side] - Single(1),
+                    left[side] * right[side] - Single(1),
+                )
+                rising = Single(1) + chances(upper, 0.0, traits[0, side], traits[1, side])[0] * top
+                falling = (
+                    Single(1) + chances(lower, 0.0, traits[0, side], traits[1, side])[0] * foot
+                )
+                whole = Single(1) + chances(own, 0.0, traits[0, side], traits[1, side])[0] * foot
+                out[side] = share[side] * (falling / whole) * rising
+            for weighting in range(len(weights)):
+                gains[weighting, node, place] = log_likelihood(out, weights[weighting])
+        for pattern in range(n):
+            both = out[pattern] + out[n + pattern]
+            out[pattern] = out[pattern] / both + Single(1e-18)
+            out[n + pattern] = out[n + pattern] / both + Single(1e-18)
+        lift(above, beside, own, mending[node], traits, away[depth])

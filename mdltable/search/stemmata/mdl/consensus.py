@@ -1,0 +1,106 @@
+"""The one stemma that best represents the draws."""
+
+from collections import Counter
+from collections.abc import Sequence
+from itertools import permutations
+
+import numpy as np
+
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.stemmata.copying.tree import Tree
+from mdltable.search.stemmata.mdl import effort
+from mdltable.search.stemmata.mdl.resampling import Replicate
+from mdltable.table.sets import as_rows
+
+
+def consensus(tree: Tree, allowed: Bools, replicates: Sequence[Replicate]) -> Ints:
+    """The number of copies on each edge of the fitted tree.
+
+    A witness is an ancestor where that is likelier than not, and an edge without evidence has no
+    copy. The rest is chosen for the greatest mean sign similarity to the draws.
+    """
+    n, everyone, support = tree.n_leaves, tree.clades[-1], Counter[int]()
+    for replicate in replicates:
+        # The two edges of a root are one, if direction is left aside.
+        bare: dict[int, float] = {}
+        for clade, chance in zip(replicate.tree.clades[:-1], replicate.bare, strict=False):
+            split = min(clade, everyone ^ clade)
+            bare[split] = bare.get(split, 1.0) * chance
+        support.update({split: 1 - chance for split, chance in bare.items()})  # type: ignore[misc]
+    copied = np.array([support[min(clade, everyone ^ clade)] for clade in tree.clades])
+    copied = copied / len(replicates)
+    ancestor = np.mean([replicate.bare[:n] for replicate in replicates], axis=0)
+    copied[:n] = 1 - ancestor
+    # One edge of the root stands for both, and the other is there only if the root is lost.
+    ends = sorted(tree.children[-1])
+    copied[ends[1]] = (
+        min(copied[ends[1]], 0.5) if ends[0] >= n or ancestor[ends[0]] <= 0.5 else copied[ends[1]]
+    )
+
+    least = ~allowed[:, 0] | (copied > effort.CLEAR)
+    least[:n] = ~allowed[:n, 0] | (ancestor <= 0.5) & allowed[:n, 1]
+    most = np.where(copied < effort.NO_EVIDENCE, 0, allowed[:, 1:].sum(axis=1))
+    most[:n] = allowed[:n, 1:].sum(axis=1) * least[:n]
+    generations = np.ones(len(copied), np.int64)
+    for edge in np.argsort(copied[:-1], kind="stable").tolist():
+        generations[edge] = least[edge] or (edge >= n and copied[edge] >= 0.5)
+        generations[edge] += not generations[edge] and _joins_witnesses(tree, generations, edge)
+    most = np.maximum(most, generations)
+    most[-1] = least[-1] = generations[-1] = 0
+    return _polished(tree, generations, least, most, replicates)
+
+
+def _joins_witnesses(tree: Tree, generations: Ints, edge: int) -> bool:
+    """Whether the manuscript that has this edge within it would be two witnesses."""
+    top = edge
+    while tree.parents[top] >= 0 and not generations[top]:
+        top = tree.parents[top]
+    parts = [top]
+    for node in parts:
+        parts += [child for child in tree.children[node] if child >= 0 and not generations[child]]
+    return sum(node < tree.n_leaves for node in parts) > 1
+
+
+def _polished(
+    tree: Tree, generations: Ints, least: Bools, most: Ints, replicates: Sequence[Replicate]
+) -> Ints:
+    """Add or remove one copy at a time, while the draws agree more on who is nearer to whom."""
+    n = tree.n_leaves
+    if n**3 <= effort.TRIPLES:
+        triples = np.array([*permutations(range(n), 3)], dtype=np.int64).reshape(-1, 3)
+    else:
+        triples = np.random.default_rng(0).integers(n, size=(effort.TRIPLES, 3))
+        triples = triples[(triples[:, :1] != triples[:, 1:]).all(axis=1)]
+    drawn = np.sign(
+        np.vstack(
+            [
+                each.generations.astype(np.float32) @ _slopes(each.tree, triples)
+                for each in replicates
+            ]
+        )
+    )
+    farther, nearer = 2 * np.mean(drawn > 0, axis=0) - 1, 2 * np.mean(drawn < 0, axis=0) - 1
+    slopes = _slopes(tree, triples)
+    rising, falling = np.maximum(slopes, 0), np.maximum(-slopes, 0)
+    gaps, stuck = generations.astype(np.float32) @ slopes, np.zeros(len(generations), dtype=bool)
+    while True:
+        now, more, less = (farther * (gaps + k > 0) + nearer * (gaps + k < 0) for k in (0, 1, -1))
+        steps = np.array([more - now, less - now], dtype=np.float32)
+        gains = steps @ rising.T + steps[::-1] @ falling.T
+        gains[0, generations >= most] = gains[1, (generations <= least) | stuck] = 0
+        fewer, edge = np.unravel_index(gains.argmax(), gains.shape)
+        if gains[fewer, edge] <= 1e-2:
+            return generations
+        step = -1 if fewer else 1
+        generations[edge] += step
+        if not generations[edge] and _joins_witnesses(tree, generations, int(edge)):
+            generations[edge], stuck[edge] = 1, True
+        else:
+            gaps += step * slopes[edge]
+
+
+def _slopes(tree: Tree, triples: Ints) -> Floats:
+    """Edges × triples A, B, C: what a copy on the edge adds to d(A, B) − d(A, C)."""
+    below = as_rows(tree.clades, tree.n_leaves).T.copy()
+    first, second, third = (below[column] for column in triples.T)
+    return ((first ^ second).view(np.int8) - (first ^ third)).astype(np.float32).T

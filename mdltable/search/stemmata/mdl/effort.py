@@ -1,0 +1,25 @@
+"""How hard the search works. Nothing here bears on a stemma's bits."""
+
+# Rounds of fitting. The first and last leave the tree as it is.
+ROUNDS = 4
+# Rounds of the parsimony ratchet.
+JOLTS = 8
+# A move must gain this many nats, lest the search go round in circles.
+LEAST_GAIN = 0.5
+
+# The loci are resampled in stretches of this many, since neighbours are not independent.
+STRETCH = 4
+# Each chain of replicates starts from the fitted stemma, and has this many.
+CHAIN = 4
+# The fewest and the most replicates. Between these, their edges × patterns come to `WORK`.
+FEWEST_REPLICATES, MOST_REPLICATES, WORK = 16, 128, 2e7
+# The stemmata drawn from all replicates together; fewer, if they would have more edges than this.
+DRAWS, MOST_EDGES = 256, 60_000
+
+# The triples of witnesses on which a stemma is compared with the draws.
+TRIPLES = 6000
+# An edge is a polytomy under the first support, and is drawn over the second.
+NO_EVIDENCE, CLEAR = 0.15, 0.8
+
+# The second exemplars that are priced in full for each copy.
+SUSPECTS = 2

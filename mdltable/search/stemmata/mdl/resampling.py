@@ -1,0 +1,75 @@
+"""The many near-shortest stemmata: draws from the posterior, on resampled loci.
+
+The code is only a model of scribes, so its own posterior is too sure. Resampling the loci adds the
+doubt that comes of its misfit (Huggins and Miller's bagged posterior).
+"""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from mdltable.arrays import Floats, Ints
+from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.model import Model
+from mdltable.codes.stemmata.copying.patterns import Patterns
+from mdltable.codes.stemmata.copying.tree import Tree
+from mdltable.parallel import thread_map
+from mdltable.search.stemmata.mdl import effort
+from mdltable.search.stemmata.mdl.fitting import Bounds, rooted, stepped
+
+
+@dataclass(frozen=True, eq=False)
+class Replicate:
+    """A tree, the chance that each of its edges has no copy, and draws × edges of their numbers."""
+
+    tree: Tree
+    bare: Floats
+    generations: Ints
+
+
+def replicates_of(
+    model: Model,
+    characters: Characters,
+    patterns: Patterns,
+    bounds: Bounds,
+    n_replicates: int,
+    n_draws: int,
+    seed: int,
+    executor: Executor | None,
+) -> list[Replicate]:
+    """At least `n_replicates`, and as many as `effort` allows, with `n_draws` or so in all."""
+    affordable = effort.WORK / (len(model.rate) * patterns.n_variable + 1)
+    usual = np.clip(affordable, effort.FEWEST_REPLICATES, effort.MOST_REPLICATES)
+    n_chains = -(-int(max(usual, n_replicates)) // effort.CHAIN)
+    each = -(-n_draws // (n_chains * effort.CHAIN))
+    chain = partial(_chain, model, characters.locus, characters.weight, patterns, bounds, each)
+    seeds = np.random.SeedSequence(seed).spawn(n_chains)
+    return [found for run in thread_map(chain, seeds, "alternatives", executor) for found in run]
+
+
+def _chain(
+    model: Model,
+    locus: Ints,
+    weight: Floats,
+    patterns: Patterns,
+    bounds: Bounds,
+    n_draws: int,
+    seed: np.random.SeedSequence,
+) -> list[Replicate]:
+    """Each stretch is weighted at random, as in Rubin's bootstrap, and evenly over the chain."""
+    rng, replicates = np.random.default_rng(seed), []
+    stretch = np.unique(locus // (1 if bounds.sequences else effort.STRETCH), return_inverse=True)[
+        1
+    ]
+    strata = np.tile(np.arange(effort.CHAIN)[:, None], stretch.max(initial=0) + 1)
+    for stratum in rng.permuted(strata, axis=0):
+        times = -np.log1p(-(stratum + rng.random(len(stratum))) / effort.CHAIN)
+        resampled = patterns.pooled(weight * times[stretch])
+        model = rooted(model, patterns, resampled, bounds, rng)
+        handicaps = -rng.gumbel(size=(len(model.rate), 3))
+        model, generations = stepped(model, patterns, resampled, bounds, handicaps)
+        drawn = generations.draw(n_draws, rng)
+        replicates.append(Replicate(model.tree, generations.chances[:, 0], drawn))
+    return replicates

@@ -36,7 +36,9 @@ def row(call: str, table: str, python: float, r: float) -> dict[str, object]:
 
 
 def stemma_rows(variants, table: str, setup: str, methods: list[str]) -> list[dict[str, object]]:
-    from_r = in_r(f"x <- {setup}", *(f"stemma(x, '{method}')" for method in methods), repeats=2)
+    from_r = in_r(
+        f"x <- {setup}", *(f"stemma(x, '{method}', seed = 0)" for method in methods), repeats=2
+    )
     return [
         row(f'`stemma("{method}")`', table, seconds(lambda m=method: variants.mdl.stemma(m), 2), r)
         for method, r in zip(methods, from_r, strict=True)
@@ -48,20 +50,20 @@ def overhead() -> None:
     both = ["mdl", "mst"]
     rows = stemma_rows(mdl.read_variants(path), "Heinrichi", f"read_variants({quoted(path)})", both)
     for (n, loci), methods in zip(SIZES, [both, ["mst"]], strict=True):
-        setup = f"simulate_tradition({n}, {loci})$variants"
+        setup = f"simulate_tradition({n}, {loci}, seed = 0)$variants"
         variants = mdl.simulate.tradition(n, loci).variants
         rows += stemma_rows(variants, f"{n:,} × {loci:,}", setup, methods)
     path = data_folder() / "climate" / "climate_1deg.parquet"
     cells = mdl.read_cells(path)
     python = seconds(lambda: cells.mdl.cluster(fields=["t*", "p*"]), 2)
-    call = "cluster_cells(x, fields = c('t*', 'p*'))"
+    call = "cluster_cells(x, fields = c('t*', 'p*'), seed = 0)"
     (r,) = in_r(f"x <- read_cells({quoted(path)})", call, repeats=2)
     report("A call from R", [*rows, row("`cluster_cells()`", "climate_1deg", python, r)])
 
 
 def hamming(peer: bool) -> None:
     setup = (
-        "frame <- simulate_tradition(2000, 5000)$variants; "
+        "frame <- simulate_tradition(2000, 5000, seed = 0)$variants; "
         "matrix <- as.matrix(frame[1:5000]); data <- phangorn::as.phyDat(frame); "
         "invisible(distances(data))"
     )

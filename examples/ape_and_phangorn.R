@@ -4,12 +4,13 @@ library(mdltable)
 # With a file of your own: variants <- read_variants("collation.csv")
 variants <- simulate_tradition(n_witnesses = 16, n_loci = 800, seed = 1)$variants
 
+set.seed(1)
 found <- stemma(variants)
 tree <- as.phylo(found)
-plot(tree)
+plot(tree, type = if (found$rooted) "phylogram" else "unrooted", show.node.label = TRUE)
+print(ape::consensus(alternatives(found), p = 0.5))
 
 alignment <- phangorn::as.phyDat(variants)
-set.seed(1)
 rival <- phangorn::pratchet(alignment, minit = 10, trace = 0)
 
 print(data.frame(

@@ -44,11 +44,13 @@ STEPS = {
                        quit(status = length(lints) > 0)'""",
         ("r-install",),
     ),
+    "r-manual": Step("Rscript scripts/check_man.R", ("conda",)),
     # R CMD check exits with 0 after a warning, so its status line is read as well.
     "r-check": Step(
         f"""out={shlex.quote(str(R_OUTPUT))} && rm -rf "$out" && mkdir "$out" && cd "$out" &&
             R CMD build ../../r-wrapper &&
-            R CMD check --no-manual --no-vignettes mdltable_*.tar.gz &&
+            export _R_CHECK_CRAN_INCOMING_REMOTE_=false _R_CHECK_SYSTEM_CLOCK_=false &&
+            R CMD check --as-cran --no-manual --no-vignettes mdltable_*.tar.gz &&
             grep '^\\[ FAIL' mdltable.Rcheck/tests/testthat.Rout | tail -n 1 &&
             ! grep -q '^Status:.*WARNING' mdltable.Rcheck/00check.log""",
         ("conda-packages",),

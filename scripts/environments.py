@@ -18,8 +18,18 @@ ROOT = Path(__file__).resolve().parents[1]
 VENV = ROOT / ".venv"
 CONDA = ROOT / ".env-r"
 
-R_PACKAGES = ["ape", "arrow", "knitr", "lintr", "phangorn", "reticulate", "rmarkdown", "testthat"]
-CONDA_PACKAGES = ["pip", "graphviz", "rpy2", "r-base", *(f"r-{name}" for name in R_PACKAGES)]
+R_PACKAGES = [
+    *("ape", "arrow", "ggplot2", "phangorn", "reticulate", "tibble"),
+    *("dplyr", "knitr", "lintr", "readr", "rmarkdown", "roxygen2", "testthat"),
+]
+CONDA_PACKAGES = [
+    "pip",
+    "graphviz",
+    "qpdf",
+    "rpy2",
+    "r-base",
+    *(f"r-{name}" for name in R_PACKAGES),
+]
 NEWEST_PYTHON_FOR_OLD_PANDAS = (3, 13)
 CHECKERS = ("mypy", "ruff", "stubs", "types-", "import-linter")
 

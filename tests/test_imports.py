@@ -77,7 +77,7 @@ def test_only_the_public_names_and_the_commands_read_files():
         for module in MODULES
         if any(name.startswith("mdltable.readers") for name in imported(module, lazy=True))
     }
-    assert users == {"__init__", "cli", "collating", "datasets", "readers"}
+    assert users == {"__init__", "cli", "collating", "datasets", "r", "readers"}
 
 
 def test_every_dependency_is_imported(project):

@@ -4,13 +4,18 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 
-from mdltable.exports.phylo import Phylo, lay_out, witnesses_of
+import numpy as np
+import pandas as pd
+
+from mdltable.exports.phylo import lay_out, lay_out_alternatives, witnesses_of
 from mdltable.results.stemma import Stemma
+from mdltable.table.edges import COPY
 
 # A branch of length zero marks a surviving ancestor, so a true copy is at least this long.
 SHORTEST_BRANCH = 1e-6
 # This comment says that the outermost node only holds unrelated trees together.
 FOREST = "[forest]"
+UNROOTED = "[&U] "
 
 
 def quoted(name: str, punctuation: str = "") -> str:
@@ -26,7 +31,8 @@ def to_newick(stemma: Stemma, contamination: bool = True, tips: Sequence[str] = 
     """The stemma in Newick, with bits as branch lengths.
 
     Every witness is a tip, and a surviving ancestor hangs from its node on a branch of length
-    zero. Inner nodes carry bootstrap support if there is any, and otherwise lost nodes' names.
+    zero. Inner nodes carry their clade's support if there is any, and otherwise lost nodes' names.
+    A stemma that is not `rooted` starts with [&U], and is written from its likeliest root.
 
     Parameters
     ----------
@@ -39,26 +45,34 @@ def to_newick(stemma: Stemma, contamination: bool = True, tips: Sequence[str] = 
         Words to write in place of the sigla, which are taken in order of name.
     """
     edges = stemma.edges.assign(bits=stemma.edges["bits"].clip(SHORTEST_BRANCH))
-    tree = lay_out(edges, witnesses_of(stemma), network=contamination)
-    text = _nested(tree, [*(tips or map(quoted, tree.tip_label))])
+    witnesses = witnesses_of(stemma)
+    branches = lay_out(edges, witnesses, lay_out_alternatives(stemma)[1], network=contamination)
+    text = _nested(branches, [*(tips or map(quoted, witnesses))])
+    # Without a length at the root, ape takes a root with three branches for no root.
+    text = f"{text}:0" if stemma.rooted else UNROOTED + text
     return f"{text}{FOREST if len(stemma.roots) > 1 else ''};\n"
 
 
-def _nested(tree: Phylo, tips: list[str]) -> str:
-    labels = dict(enumerate([*tips, *(label and quoted(label) for label in tree.node_label)], 1))
+def _inner_labels(tree: pd.DataFrame) -> list[str]:
+    """Support has a decimal point, which no reader takes for a siglum. The root has none."""
+    if tree["support"].isna().all():
+        return [name and quoted(name) for name in tree["name"]]
+    return ["", *("" if np.isnan(s) else str(round(s, 6)) for s in tree["support"].tolist()[1:])]
+
+
+def _nested(branches: pd.DataFrame, tips: list[str]) -> str:
+    tree, crossings = (branches[(branches["kind"] == COPY) == wanted] for wanted in (True, False))
+    names = dict(zip(tree["child"], _inner_labels(tree), strict=True)) | dict(enumerate(tips, 1))
+    labels: dict[int, str] = {}
     inside: dict[int, list[int | str]] = defaultdict(list)
-    for parent, child in tree.edge.tolist():
-        inside[parent].append(child)
-    hybrids: dict[int, str] = {}
-    for source, recipient in [] if tree.reticulation is None else tree.reticulation.tolist():
-        if recipient not in hybrids:
+    for parent, child, bits, mark in tree[["parent", "child", "bits", "hybrid"]].to_numpy():
+        if mark:
             # ape pairs the two marks by their whole labels, and only if these are bare.
-            name = labels[recipient] if labels[recipient][:1].isalpha() else ""
-            hybrids[recipient] = labels[recipient] = f"{name}#H{len(hybrids) + 1}"
-        inside[source].append(f"{hybrids[recipient]}:0")
-    assert tree.edge_length is not None
-    for child, length in zip(tree.edge[:, 1].tolist(), tree.edge_length, strict=True):
-        labels[child] += f":{length:.10g}"
+            names[child] = (names[child] if names[child][:1].isalpha() else "") + mark
+        labels[child] = names[child] + (f":{bits:.10g}" if parent else "")
+        inside[parent].append(child)
+    for source, recipient in zip(crossings["parent"], crossings["child"], strict=True):
+        inside[source].append(f"{names[recipient]}:0")
 
     words: list[str] = []
     waiting: list[int | str] = [len(tips) + 1]

@@ -32,10 +32,11 @@ def tree_nexus(stemma: Stemma) -> str:
     numbers = [str(number) for number in range(1, len(witnesses) + 1)]
     table = (f"{number} {_word(name)}" for number, name in zip(numbers, witnesses, strict=True))
     tree = to_newick(stemma, contamination=False, tips=numbers).removesuffix(";\n")
-    blocks = _block("TREES", _command("TRANSLATE", table, ","), f"TREE stemma = [&R] {tree}")
+    rooted = "[&R] " if stemma.rooted else ""
+    blocks = _block("TREES", _command("TRANSLATE", table, ","), f"TREE stemma = {rooted}{tree}")
     if (stemma.edges["kind"] == CONTAMINATION).any():
         network = to_newick(stemma).removesuffix(";\n")
-        blocks += _block("NETWORKS", f"NETWORK stemma = [&R] {network}")
+        blocks += _block("NETWORKS", f"NETWORK stemma = {rooted}{network}")
     return _header(witnesses) + blocks
 
 

@@ -1,63 +1,34 @@
-"""A stemma laid out as ape's `phylo` or `evonet`, and the way back.
+"""A stemma as a tree whose tips are the witnesses, as Newick and ape have it.
 
-Both R bridges and the Newick writer use this one layout. Every witness is a tip, and a surviving
-ancestor hangs from its own node on a branch of length zero. Nodes are numbered as ape expects:
-tips from 1, then the root, then the other nodes in preorder.
+A surviving ancestor hangs from its own node on a branch of length zero. A run of lost generations
+is one branch, since much of ape and phangorn refuses nodes with one child. The trees of a forest
+hang from an unnamed root. Nodes are numbered as ape expects: tips from 1, then the root, then the
+other nodes in preorder.
 """
 
-import hashlib
-import json
-from collections import Counter, defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from mdltable.arrays import Floats, Ints
-from mdltable.errors import InputError, check_choice, listing
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION, COPY
 
-EDGE_COLUMNS = ["parent", "child", "kind"]
+# None stands for the parent of every root.
+Children = dict[str | None, list[str]]
+# The share of the alternatives that have each split; see `_splits`.
+Shares = Mapping[int, float]
 
 
-@dataclass(frozen=True, eq=False)
-class Phylo:
-    """The parts of ape's `phylo`.
+class _Branch(NamedTuple):
+    """`run` holds the stemma's nodes along the branch, and `node` is the one that it ends in."""
 
-    Attributes
-    ----------
-    edge
-        Branches × (parent, child), as node numbers. `lay_out` gives them in preorder.
-    edge_length
-        One for each branch.
-    tip_label
-        The names of nodes 1 to n.
-    node_label
-        Labels of nodes n + 1 onwards; "" where there is none.
-    reticulation
-        Contamination × (source, recipient), as node numbers. Only an `evonet` has it.
-    origin
-        JSON that holds the stemma's own edges, which `to_edges` prefers as long as the tree
-        keeps its shape. A tree alone cannot show runs of lost generations, or a forest.
-    """
-
-    edge: Ints
-    edge_length: Floats | None
-    tip_label: list[str]
-    node_label: list[str]
-    reticulation: Ints | None = None
-    origin: str | None = None
-
-    def shape(self) -> str:
-        """A digest of the tips and links, whatever the order of the branches."""
-        links = [[] if part is None else sorted(part.tolist()) for part in self.links()]
-        return hashlib.sha256(json.dumps([self.tip_label, links]).encode()).hexdigest()
-
-    def links(self) -> tuple[Ints, Ints | None]:
-        """The branches, then the reticulations."""
-        return self.edge, self.reticulation
+    parent: int
+    child: int
+    node: str | None
+    run: list[str]
 
 
 def witnesses_of(stemma: Stemma) -> list[str]:
@@ -67,17 +38,13 @@ def witnesses_of(stemma: Stemma) -> list[str]:
 
 def lay_out(
     edges: pd.DataFrame,
-    witnesses: Iterable[str],
+    witnesses: Sequence[str],
+    shares: Shares | None = None,
     *,
-    lengths: str = "bits",
-    labels: str = "auto",
     network: bool = False,
-) -> Phylo:
-    """Lay out a stemma's edges for ape.
-
-    A run of lost generations becomes one branch, since much of ape and phangorn refuses nodes
-    with one child. The trees of a forest hang from an unnamed root, each on a branch as long as
-    the longest real one.
+    unroot: bool = False,
+) -> pd.DataFrame:
+    """The branches of a stemma's tree.
 
     Parameters
     ----------
@@ -85,46 +52,70 @@ def lay_out(
         A stemma's `edges`.
     witnesses
         The tips, in order. Any other name in `edges` is a lost node.
-    lengths
-        The column that gives branch lengths: "bits" or "changes". An unknown length counts as 1.
-    labels
-        What labels the inner nodes: the "name" of a lost node, or the "support" of the branch
-        above. "auto" is support if there is any.
+    shares
+        From `lay_out_alternatives`.
     network
         Whether to carry contamination. Both ends of it get an inner node, even with one child.
+    unroot
+        Whether to join the two branches of a root that has no more, as ape does to mark a tree as
+        unrooted. Contamination has a direction, so a network keeps its root.
+
+    Returns
+    -------
+    DataFrame
+        A row for each node in preorder, the root first with the `parent` 0, and then one for each
+        contamination. `parent`, `child` and `kind` give the branch. `bits` and `changes` are its
+        lengths: 1 for each edge of unknown length, and the longest edge's above a forest's tree.
+        `name` is a lost node's. `support` is the share of the clade below an inner node. `hybrid`
+        is the mark of a contaminated node in extended Newick.
     """
-    check_choice("lengths", lengths, ("bits", "changes"))
-    check_choice("labels", labels, ("auto", "name", "support"))
-    tips = {name: number for number, name in enumerate(witnesses, 1)}
-    copies = edges[edges["kind"] == COPY].set_index("child")
-    carried = edges if network else edges[edges["kind"] == COPY]
-    children = _surviving_lines(copies["parent"].to_dict(), tips)
-    crossings = _crossings(carried, children)
-    length = copies[lengths].astype(float).fillna(1.0).clip(lower=0).to_dict()
-    branches, inner = _number(children, tips, length, {end for pair in crossings for end in pair})
-
-    support = copies["support"].dropna()
-    if labels == "support" or (labels == "auto" and len(support)):
-        label = {name: f"{value:.4g}" for name, value in support.items()}
-    else:
-        label = {name: name for name in inner if name is not None and name not in tips}
-    ends = [[inner[source], inner[recipient]] for source, recipient in crossings]
-    tree = Phylo(
-        edge=np.array([branch[:2] for branch in branches], dtype=np.int32),
-        edge_length=np.array([branch[2] for branch in branches]),
-        tip_label=list(tips),
-        node_label=[label.get(name, "") for name in inner],
-        reticulation=np.array(ends, dtype=np.int32).reshape(-1, 2) if network else None,
+    copies = edges[edges["kind"] == COPY]
+    children = _surviving_lines(
+        dict(zip(copies["child"], copies["parent"], strict=True)), witnesses
     )
-    origin = {"shape": tree.shape(), "edges": carried[EDGE_COLUMNS].to_numpy().tolist()}
-    return replace(tree, origin=json.dumps(origin))
+    crossings = _crossings(edges, children) if network else []
+    branches = _branches(children, witnesses, {end for pair in crossings for end in pair})
+    if unroot and not crossings:
+        branches = _unrooted(branches, len(witnesses))
+    inner = {each.node: each.child for each in branches if each.child > len(witnesses)}
+    ends = [(inner[source], inner[recipient]) for source, recipient in crossings]
+    marks = {node: f"#H{n}" for n, node in enumerate(sorted({end for _, end in ends}), 1)}
+    surviving = set(witnesses)
+    tree = {
+        "bits": _lengths(branches, copies, "bits"),
+        "changes": _lengths(branches, copies, "changes"),
+        "name": ["" if each.node in surviving else each.node or "" for each in branches],
+        "support": _supports(branches, len(witnesses), shares or {}),
+        "hybrid": [marks.get(each.child, "") for each in branches],
+    }
+    links = np.array([each[:2] for each in branches] + ends, np.int32)
+    kinds = [COPY] * len(branches) + [CONTAMINATION] * len(ends)
+    table = pd.DataFrame({"parent": links[:, 0], "child": links[:, 1], "kind": kinds})
+    return table.join(pd.DataFrame(tree))
 
 
-# None stands for the parent of every root.
-Children = dict[str | None, list[str]]
+def lay_out_alternatives(stemma: Stemma) -> tuple[pd.DataFrame, Shares]:
+    """Their branches (`draw`, `parent`, `child`, `generations`), and their clades' shares."""
+    copies = stemma.alternatives[stemma.alternatives["kind"] == COPY]
+    draws: dict[int, dict[str, str]] = {draw: {} for draw in stemma.alternatives["draw"].unique()}
+    for draw, child, parent in zip(
+        *(copies[column].tolist() for column in ("draw", "child", "parent")), strict=True
+    ):
+        draws[draw][child] = parent
+    witnesses, rooted = witnesses_of(stemma), stemma.rooted
+    rows, votes = list[int](), Counter[int]()
+    for draw, parents in draws.items():
+        branches = _branches(_surviving_lines(parents, witnesses), witnesses, set())
+        branches = branches if rooted else _unrooted(branches, len(witnesses))
+        votes.update(set(_splits(branches, len(witnesses))))
+        for parent, child, _, run in branches[1:]:
+            rows += (draw, parent, child, len(run))
+    columns = ["draw", "parent", "child", "generations"]
+    table = pd.DataFrame(np.array(rows, np.int32).reshape(-1, 4), columns=columns)
+    return table, {split: count / len(draws) for split, count in votes.items()}
 
 
-def _surviving_lines(parents: dict[object, str], witnesses: Iterable[str]) -> Children:
+def _surviving_lines(parents: Mapping[str, str], witnesses: Iterable[str]) -> Children:
     """The children of each witness and each ancestor of one; lost dead ends are left out."""
     children: Children = {None: []}
     for witness in witnesses:
@@ -162,87 +153,66 @@ def _crossings(edges: pd.DataFrame, children: Children) -> list[tuple[str | None
     return ends
 
 
-def _number(
-    children: Children, tips: dict[str, int], length: dict[object, float], kept: set[str | None]
-) -> tuple[list[tuple[int, int, float]], dict[str | None, int]]:
-    """The branches (parent, child, length) in preorder, and the number of each inner node."""
-    branches: list[tuple[int, int, float]] = []
-    inner: dict[str | None, int] = {}
-    apart = max(length.values(), default=0.0) or 1.0
-    stack: list[tuple[str | None, int, float]] = [(None, 0, 0.0)]
+def _branches(children: Children, witnesses: Sequence[str], kept: set[str | None]) -> list[_Branch]:
+    """The branches in preorder. Each `kept` node is an inner node, however few its children."""
+    tips = {name: number for number, name in enumerate(witnesses, 1)}
+    branches, last = [], len(tips)
+    stack: list[tuple[str | None, int, list[str]]] = [(None, 0, [])]
     while stack:
-        node, above, reach = stack.pop()
+        node, above, run = stack.pop()
         below = children[node]
         if node in tips and not below and node not in kept and above:
-            branches.append((above, tips[node], reach))
+            branches.append(_Branch(above, tips[node], node, run))
             continue
         if node in tips or len(below) > 1 or node in kept:
-            inner[node] = len(tips) + len(inner) + 1
-            if above:
-                branches.append((above, inner[node], reach))
-            above, reach = inner[node], 0.0
+            last += 1
+            branches.append(_Branch(above, last, node, run if above else []))
+            above, run = last, []
             if node in tips:
-                branches.append((above, tips[node], 0.0))
-        stack += [(child, above, reach + length.get(child, apart)) for child in reversed(below)]
-    return branches, inner
+                branches.append(_Branch(above, tips[node], node, []))
+        stack += [(child, above, [*run, child]) for child in reversed(below)]
+    return branches
 
 
-def to_edges(tree: Phylo) -> pd.DataFrame:
-    """The stemma that a tree stands for, as `parent`, `child` and `kind`.
-
-    A tip on a branch of length zero takes the place of its parent; of several, the first does.
-    Other inner nodes are lost, and keep their labels unless these are numbers or repeat.
-    """
-    _check(tree)
-    if tree.origin and (origin := json.loads(tree.origin))["shape"] == tree.shape():
-        return pd.DataFrame(origin["edges"], columns=EDGE_COLUMNS)
-    names = _node_names(tree)
-    rows = [
-        (names[parent], names[child], kind)
-        for kind, links in zip((COPY, CONTAMINATION), tree.links(), strict=True)
-        for parent, child in ([] if links is None else links.tolist())
-        if names[parent] != names[child]
+def _unrooted(branches: list[_Branch], n_tips: int) -> list[_Branch]:
+    """Where the root has two branches, the first inner node below it takes its place."""
+    root = n_tips + 1
+    pair = [each for each in branches if each.parent == root]
+    if len(pair) != 2 or n_tips < 3:
+        return branches
+    heir, other = pair if pair[0].child > root else pair[::-1]
+    # In preorder the heir is the next inner node, so all later ones move up by one.
+    return [
+        _Branch(0, root, heir.node, []),
+        *(
+            _Branch(parent - (parent > root), child - (child > root), node, run)
+            if child != other.child
+            else _Branch(root, child - (child > root), node, run + heir.run)
+            for parent, child, node, run in branches[1:]
+            if child != heir.child
+        ),
     ]
-    return pd.DataFrame(rows, columns=EDGE_COLUMNS)
 
 
-def _node_names(tree: Phylo) -> dict[int, str]:
-    n_tips = len(tree.tip_label)
-    names = dict(enumerate(tree.tip_label, 1))
-    if tree.edge_length is not None and tree.edge_length.any():
-        for parent, tip in tree.edge[(tree.edge_length == 0) & (tree.edge[:, 1] <= n_tips)]:
-            names.setdefault(parent, names[tip])
-    # The mark keeps two trees from seeming to share their unnamed nodes.
-    mark = tree.shape()[:6]
-    uses = Counter([*tree.tip_label, *tree.node_label])
-    numeric = pd.to_numeric(pd.Series(tree.node_label, dtype=object), errors="coerce").notna()
-    for number, label in enumerate(tree.node_label, n_tips + 1):
-        if not label or uses[label] > 1 or numeric[number - n_tips - 1]:
-            label = f"node {number} ({mark})"
-        names.setdefault(number, label)
-    return names
+def _lengths(branches: list[_Branch], copies: pd.DataFrame, column: str) -> list[float]:
+    known = copies[column].astype(float).fillna(1.0).clip(lower=0)
+    length = dict(zip(copies["child"], known, strict=True))
+    apart = max(length.values(), default=0.0) or 1.0
+    return [sum((length.get(node, apart) for node in each.run), 0.0) for each in branches]
 
 
-def _check(tree: Phylo) -> None:
-    """Refuse what is not a tree; ape's own check only prints."""
-    if repeated := [name for name, count in Counter(tree.tip_label).items() if count > 1]:
-        raise InputError(f"Two tips of the tree share a name: {listing(repeated)}. Rename one.")
-    n_tips, n_nodes = len(tree.tip_label), len(tree.tip_label) + len(tree.node_label)
-    children = defaultdict(list)
-    for parent, child in tree.edge.tolist():
-        children[parent].append(child)
-    inner = sorted(children)
-    reached = [n_tips + 1]
-    for node in reached:
-        reached += children.pop(node, [])
-    nodes = range(1, n_nodes + 1)
-    if (
-        sorted(reached) != list(nodes)
-        or inner != list(nodes[n_tips:])
-        or (tree.edge_length is not None and len(tree.edge_length) != len(tree.edge))
-        or (tree.reticulation is not None and not np.isin(tree.reticulation, nodes).all())
-    ):
-        raise InputError(
-            f"The tree's edges do not join its {n_tips} tips and {n_nodes - n_tips} inner nodes "
-            "into one tree. ape::checkValidPhylo shows the fault."
-        )
+def _splits(branches: list[_Branch], n_tips: int) -> list[int]:
+    """How each branch parts the tips: the side without the first, with a bit for each tip."""
+    below = [0, *(1 << tip for tip in range(n_tips)), *[0] * (len(branches) - n_tips)]
+    for parent, child, _, _ in reversed(branches):
+        below[parent] |= below[child]
+    sides = (below[each.child] for each in branches)
+    return [side ^ below[0] if side & 1 else side for side in sides]
+
+
+def _supports(branches: list[_Branch], n_tips: int, shares: Shares) -> list[float]:
+    """As ape's `prop.clades` has it, one tip against the rest is no clade, and all of them are."""
+    return [
+        shares.get(split, 0.0) if shares and split.bit_count() not in (1, n_tips - 1) else np.nan
+        for split in _splits(branches, n_tips)
+    ]

@@ -1,7 +1,7 @@
 """Frames as Arrow IPC bytes, to and from the R package.
 
 R and Arrow both spend time on every column, and a collation has thousands. So a matrix, or a
-frame of text, crosses as one long column: the `block`, in R's column-major order.
+collation, crosses as one long column: the `block`, in R's column-major order.
 """
 
 from collections.abc import Mapping
@@ -41,22 +41,21 @@ def read_ipc(stream: bytes) -> pa.Table:
     return table
 
 
+def read_column(stream: bytes) -> Any:
+    """A vector from R, as an array."""
+    return read_ipc(stream).column(0).to_numpy()
+
+
 def send_column(values: Any) -> bytearray:
     """A vector. NaN becomes null, which R reads as NA."""
     return write_ipc(pa.table({"values": pa.array(values, from_pandas=True)}))
 
 
 def send_frame(frame: pd.DataFrame) -> Message:
-    """A frame whose index, if it has one, is the first `n_index` columns of the table."""
+    """A frame as a table of a saved result has it."""
     if set(frame.index.names) <= set(frame.columns):
         frame = frame.reset_index(drop=True)
-    table = store.to_table(frame, {})
-    return {
-        "type": "frame",
-        "table": write_ipc(table),
-        "n_index": table.num_columns - frame.shape[1],
-        "named_index": frame.index.name is not None,
-    }
+    return {"type": "frame", "table": write_ipc(store.to_table(frame, {}))}
 
 
 def is_collation(frame: pd.DataFrame) -> bool:
@@ -84,16 +83,15 @@ def send_collation(frame: pd.DataFrame) -> Message:
 
 def receive_frame(message: Message) -> pd.DataFrame:
     """A frame from its row names (`index`), its `block`, and a `table` of its other columns."""
-    index = pd.Index(read_ipc(message["index"]).column(0).to_numpy())
+    index = pd.Index(read_column(message["index"]))
     parts = []
     if message.get("block") is not None:
-        matrix = _receive_block(**message["block"]).reshape(
-            (len(index), len(message["columns"])), order="F"
-        )
+        values = read_column(message["block"]).copy()  # Arrow's own memory is read-only
+        matrix = values.reshape((len(index), -1), order="F")
         columns = pd.Index(message["columns"], dtype=object)
         parts.append(pd.DataFrame(matrix, columns=columns, dtype=matrix.dtype, copy=False))
     if message.get("table") is not None:
-        parts.append(_to_pandas(read_ipc(message["table"])))
+        parts.append(to_pandas(read_ipc(message["table"])))
     frame = parts[0] if len(parts) == 1 else pd.concat(parts, axis=1)
     frame.index = index
     return _named_by_columns(frame) if index.dtype.kind == "i" else frame
@@ -113,16 +111,8 @@ def _leading_names(frame: pd.DataFrame) -> list[str]:
     return [frame.columns[0]] if frame.columns[0].lower() in NAME_COLUMNS and distinct else []
 
 
-def _receive_block(values: bytes, places: bytes | None = None) -> Any:
-    """Values as they are, or distinct values and each cell's place among them, from 1."""
-    array = read_ipc(values).column(0).to_numpy()
-    if places is None:
-        return array.copy()  # Arrow's own memory is read-only
-    return np.append(np.array([None]), array).take(read_ipc(places).column(0).to_numpy())
-
-
-def _to_pandas(table: pa.Table) -> pd.DataFrame:
-    """Integers stay integers beside an NA, so that the reading 1 does not become "1.0"."""
+def to_pandas(table: pa.Table) -> pd.DataFrame:
+    """Integers stay integers beside an NA, so that the label 1 does not become "1.0"."""
     gappy = any(column.null_count for column in table.columns if column.type == pa.int32())
     types = {pa.int32(): pd.Int32Dtype()} if gappy else {}
     frame: pd.DataFrame = table.replace_schema_metadata().to_pandas(types_mapper=types.get)

@@ -1,58 +1,28 @@
 """ape's and phangorn's objects, built and read through rpy2.
 
 Vectors are made and taken apart with rpy2's low-level interface, so that no conversion rule that
-the caller has switched on can touch them. No R code here may use reticulate.
+the caller has switched on can touch them. The R code is objects.R, a link to the R package's file.
 """
 
 from collections.abc import Iterable
+from functools import cache
+from importlib.resources import files
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from mdltable.errors import InputError, MissingExtraError, import_extra
-from mdltable.exports.phylo import Phylo, to_edges
+from mdltable.errors import InputError, MissingExtraError, check_choice, import_extra
+from mdltable.exports.phylo import lay_out_alternatives
 from mdltable.r import parts
-from mdltable.r.phydat import from_states
+from mdltable.r.trees import Phylo, to_edges, tree_parts
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
-
-_BUILD_TREE = """function(edge, lengths, tips, nodes, reticulation, origin) {
-  tree <- list(edge = matrix(edge, ncol = 2), edge.length = lengths, Nnode = length(nodes),
-               tip.label = tips, node.label = nodes, root.edge = 0)
-  tree <- ape::reorder.phylo(structure(tree, class = "phylo", mdltable = origin))
-  if (is.null(reticulation)) tree else ape::evonet(tree, matrix(reticulation, ncol = 2))
-}"""
-_READ_TREE = """function(tree) if (inherits(tree, "phylo")) list(
-  as.integer(tree$edge), as.double(tree$edge.length), enc2utf8(as.character(tree$tip.label)),
-  enc2utf8(as.character(tree$node.label)[seq_len(tree$Nnode)]), as.integer(tree$reticulation),
-  as.character(attr(tree, "mdltable")), inherits(tree, "evonet")
-)"""
-_BUILD_PHYDAT = """function(codes, witnesses, levels, loci, locus, state, reading) {
-  states <- matrix(c(levels, "?")[codes], length(witnesses), dimnames = list(witnesses, NULL))
-  data <- phangorn::phyDat(states, type = "USER", levels = levels, ambiguity = "?")
-  key <- data.frame(locus = factor(loci[locus], loci), state, reading)
-  structure(data, readings = structure(key, index = attr(data, "index")))
-}"""
-_READ_PHYDAT = """function(data) if (inherits(data, "phyDat")) {
-  key <- attr(data, "readings")
-  if (!identical(attr(key, "index"), attr(data, "index"))) key <- NULL
-  list(
-    enc2utf8(names(data)), as.integer(unlist(data, use.names = FALSE)),
-    as.integer(attr(data, "weight")), as.integer(unlist(attr(data, "index"))),
-    enc2utf8(as.character(attr(data, "allLevels"))),
-    as.integer(rowSums(attr(data, "contrast") > 0)),
-    as.character(levels(key$locus)), as.integer(key$locus), as.character(key$reading)
-  )
-}"""
-_BUILD_DIST = """function(values, labels) structure(
-  replace(values, is.nan(values), NA),
-  Size = length(labels), Labels = labels, Diag = FALSE, Upper = FALSE, class = "dist"
-)"""
+from mdltable.table.mask import with_mask
 
 
 def to_phylo(stemma: Stemma, lengths: str = "bits", labels: str = "auto") -> Any:
-    """A stemma as ape's `phylo`, rooted, without its contamination.
+    """A stemma as ape's `phylo`, without its contamination; unrooted unless it is `rooted`.
 
     Every witness is a tip; a surviving ancestor hangs on a branch of length zero. A run of lost
     generations is one branch. The trees of a forest hang from one unnamed root.
@@ -60,17 +30,17 @@ def to_phylo(stemma: Stemma, lengths: str = "bits", labels: str = "auto") -> Any
     Parameters
     ----------
     lengths
-        Branch lengths: "bits" or "changes".
+        Branch lengths: "bits", "changes", or changes "per_site".
     labels
-        What goes in `node.label`: the "name" of a lost node, or the "support" of the branch
-        above. "auto" is support if the stemma was bootstrapped.
+        What goes in `node.label`: the "name" of a lost node, or the "support" of the clade
+        below. "auto" is support if the stemma has alternatives.
     """
-    return _build_tree(parts.phylo(stemma, lengths=lengths, labels=labels))
+    return _build_tree(stemma, lengths, labels, network=False)
 
 
 def to_evonet(stemma: Stemma, lengths: str = "bits", labels: str = "auto") -> Any:
     """A stemma as ape's `evonet`: the tree of `to_phylo`, with contamination as reticulations."""
-    return _build_tree(parts.phylo(stemma, lengths=lengths, labels=labels, network=True))
+    return _build_tree(stemma, lengths, labels, network=True)
 
 
 def from_phylo(tree: Any) -> pd.DataFrame:
@@ -79,16 +49,9 @@ def from_phylo(tree: Any) -> pd.DataFrame:
     A tip on a branch of length zero is a surviving ancestor, and other inner nodes are lost. A
     tree from `to_phylo` or `to_evonet` whose shape is unchanged gives the stemma's own edges.
     """
-    edge, lengths, tips, nodes, reticulation, origin, network = _read(_READ_TREE, tree, "phylo")
+    edge, lengths, tips, nodes, reticulation, origin = _read("phylo_parts", tree, "phylo")
     return to_edges(
-        Phylo(
-            edge=np.array(edge).reshape((-1, 2), order="F"),
-            edge_length=np.array(lengths) if len(lengths) else None,
-            tip_label=_text(tips),
-            node_label=_text(nodes),
-            reticulation=np.array(reticulation).reshape((-1, 2), order="F") if network[0] else None,
-            origin=origin[0] if len(origin) else None,
-        )
+        Phylo.from_vectors(edge, lengths, _text(tips), _text(nodes), reticulation, _text(origin))
     )
 
 
@@ -97,63 +60,77 @@ def to_phydat(source: Stemma | pd.DataFrame) -> Any:
 
     Every locus is kept. Each numbers its own readings "1", "2", ..., and a lacuna is "?", which
     fits any of them. The attribute "readings" gives the `reading` of each `locus` and `state`.
+    DNA and proteins get phangorn's own states.
     """
-    return _call(_BUILD_PHYDAT, *vars(parts.phydat(source)).values(), package="phangorn")
+    return _call("build_phydat", parts.coded(source), package="phangorn")
 
 
 def from_phydat(data: Any) -> pd.DataFrame:
     """A `phyDat` as a table of readings, in which an ambiguous state is a lacuna."""
-    vectors = _read(_READ_PHYDAT, data, "phyDat")
-    witnesses, patterns, weight, index, tokens, n_states, loci, locus, reading = vectors
-    frame = from_states(
-        _text(witnesses),
-        np.array(patterns).reshape((-1, len(witnesses)), order="F"),
-        np.array(weight),
-        np.array(index),
-        _text(tokens),
-        np.array(n_states),
-        (_text(loci), list(locus), _text(reading)) if len(loci) else None,
-    )
-    return Collation.from_frame(frame).to_frame()
+    places, words, witnesses, loci = _read("phydat_readings", data, "phyDat")
+    places = np.array(places).reshape((len(witnesses), -1), order="F")
+    cells = np.array([None, *_text(words)], dtype=object)[places]
+    frame = pd.DataFrame(cells, _text(witnesses), _text(loci), dtype=object, copy=False)
+    return Collation.from_frame(with_mask(frame, places == 0, frame.columns)).to_frame()
 
 
 def to_dist(distances: pd.DataFrame) -> Any:
     """The square frame from `distances` as R's `dist`. An unknown distance is NA."""
     dist = parts.dist(distances)
-    return _call(_BUILD_DIST, dist["values"], list(dist["labels"]))
+    return _call("build_dist", dist["values"], list(dist["labels"]))
 
 
-def _build_tree(tree: Phylo) -> Any:
-    return _call(_BUILD_TREE, *vars(tree).values(), package="ape")
+def _build_tree(stemma: Stemma, lengths: str, labels: str, network: bool) -> Any:
+    if not isinstance(stemma, Stemma):
+        raise InputError(f"A {type(stemma).__name__} is not a stemma. Give what stemma() returns.")
+    check_choice("lengths", lengths, ("bits", "changes", "per_site"))
+    check_choice("labels", labels, ("auto", "name", "support"))
+    branches, facts = tree_parts(stemma, lay_out_alternatives(stemma)[1], network)
+    facts["n_loci"] = len(stemma.collation.loci)
+    columns = {name: column.to_numpy() for name, column in branches.items()}
+    return _call("build_tree", columns, facts, lengths, labels, package="ape")
 
 
-def _call(source: str, *arguments: Any, package: str = "base") -> Any:
-    """Call an R function on arrays and lists of text, and wrap its value for rpy2's users."""
+@cache
+def _functions() -> Any:
+    """The R environment that holds the functions of objects.R."""
+    rinterface = import_extra("rpy2.robjects", "r").rinterface
+    source = (files("mdltable.r") / "objects.R").read_text(encoding="utf-8")
+    return rinterface.evalr(f"local({{\n{source}\nenvironment()}}, new.env(parent = baseenv()))")
+
+
+def _call(function: str, *arguments: Any, package: str = "base") -> Any:
+    """Call a function of objects.R, and wrap its value for rpy2's users."""
     r = import_extra("rpy2.robjects", "r")
     if not r.rinterface.evalr(f"requireNamespace('{package}', quietly = TRUE)")[0]:
         raise MissingExtraError(f"This needs R's {package}. In R: install.packages('{package}')")
-    value = r.rinterface.evalr(source)(*(_vector(r.rinterface, item) for item in arguments))
+    value = _functions()[function](*(_vector(r.rinterface, item) for item in arguments))
     with r.default_converter.context():
         return r.default_converter.rpy2py(value)
 
 
 def _vector(rinterface: Any, values: Any) -> Any:
-    if values is None:
-        return rinterface.NULL
-    if isinstance(values, str | list):
-        return rinterface.StrSexpVector([values] if isinstance(values, str) else values)
-    if values.dtype.kind == "f":
-        return rinterface.FloatSexpVector(np.ravel(values, order="F").astype(np.float64))
-    return rinterface.IntSexpVector(np.ravel(values, order="F").astype(np.int32))
+    """A dict as a named list, and anything else as a plain vector in R's order."""
+    if isinstance(values, dict):
+        items = {name: _vector(rinterface, item) for name, item in values.items()}
+        return rinterface.baseenv["list"](**items)
+    flat = np.ravel(np.array(values, object) if isinstance(values, list) else values, order="F")
+    if flat.dtype.kind in "OU":
+        return rinterface.StrSexpVector(
+            [text if isinstance(text, str) else "" for text in flat.tolist()]
+        )
+    if flat.dtype.kind == "b":
+        return rinterface.BoolSexpVector(flat.tolist())
+    if flat.dtype.kind == "f":
+        return rinterface.FloatSexpVector(flat.astype(np.float64))
+    return rinterface.IntSexpVector(flat.astype(np.int32))
 
 
-def _read(source: str, value: Any, r_class: str) -> list[Any]:
-    """The vectors into which an R function takes `value` apart."""
+def _read(function: str, value: Any, r_class: str) -> list[Any]:
+    """The vectors into which a function of objects.R takes `value` apart."""
     rinterface = import_extra("rpy2.robjects", "r").rinterface
-    if isinstance(value, rinterface.Sexp):
-        vectors = rinterface.evalr(source)(value)
-        if vectors is not rinterface.NULL:
-            return list(vectors)
+    if isinstance(value, rinterface.Sexp) and r_class in value.rclass:
+        return list(_functions()[function](value))
     raise InputError(
         f"This {type(value).__name__} is not R's {r_class}. Get the object from R under rpy2's "
         "default converter, since the numpy and pandas converters take it apart."

@@ -6,31 +6,27 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError
-from mdltable.exports.phylo import Phylo, lay_out, witnesses_of
-from mdltable.r.phydat import States, to_states
 from mdltable.results.stemma import Stemma
-from mdltable.table.collation import Collation
+from mdltable.table.alphabets import as_sequences
+from mdltable.table.collation import LACUNA, Collation
 
 
-def phylo(stemma: Stemma, **options: Any) -> Phylo:
-    """The layout of a stemma; `options` are those of `lay_out`."""
-    if not isinstance(stemma, Stemma):
-        raise InputError(f"A {type(stemma).__name__} is not a stemma. Give what stemma() returns.")
-    return lay_out(stemma.edges, witnesses_of(stemma), **options)
-
-
-def phydat(source: Stemma | pd.DataFrame) -> States:
-    """The states of a table of readings, or of the table that a stemma was found from."""
-    return to_states(_collation(source))
-
-
-def variants(source: Stemma | pd.DataFrame) -> pd.DataFrame:
-    """The checked table of readings, all as text."""
-    return _collation(source).to_frame()
-
-
-def _collation(source: Stemma | pd.DataFrame) -> Collation:
+def collation(source: Stemma | pd.DataFrame) -> Collation:
+    """A checked table of readings, or the table that a stemma was found from."""
     return source.collation if isinstance(source, Stemma) else Collation.from_frame(source)
+
+
+def coded(source: Stemma | pd.DataFrame) -> dict[str, Any]:
+    """The readings in the form that objects.R calls `coded`."""
+    alphabet, table = as_sequences(collation(source))
+    places = table.codes + (table.starts[:-1] + 1).astype(np.int32)
+    return {
+        "places": places * (table.codes != LACUNA),
+        "words": list(table.readings),
+        "witnesses": list(table.witnesses),
+        "loci": [str(locus) for locus in table.loci.tolist()],
+        "alphabet": alphabet or "",
+    }
 
 
 def dist(square: pd.DataFrame) -> dict[str, Any]:

@@ -12,21 +12,20 @@ from typing import Any
 import pandas as pd
 
 import mdltable
-from mdltable.errors import InputError, MdltableError
-from mdltable.plots import place_nodes
-from mdltable.plots.clusters.colours import cluster_colours
+from mdltable.errors import InputError
 from mdltable.r import parts
 from mdltable.r.frames import Message
 from mdltable.r.values import receive, send
+from mdltable.r.views import save_with_views
+from mdltable.r.wording import error_in_r, in_r
 from mdltable.results.result import Result
 
 # What R asks for beside the public names.
 _CONVERSIONS: dict[str, Callable[..., Any]] = {
-    "as_phydat": parts.phydat,
-    "as_phylo": parts.phylo,
-    "as_variants": parts.variants,
-    "cluster_colours": cluster_colours,
-    "place_nodes": place_nodes,
+    "as_variants": lambda source: parts.collation(source).to_frame(),
+    "coded_readings": parts.coded,
+    "renewed": lambda result: result,
+    "save_with_views": save_with_views,
 }
 
 # The forms in which R can ask for an answer.
@@ -34,6 +33,7 @@ _FORMS: dict[str, Callable[[Any], Any]] = {
     "value": lambda value: value,
     "nothing": lambda value: None,
     "dist": parts.dist,
+    "rows": lambda table: table.rename_axis([n or "row" for n in table.index.names]).reset_index(),
     "square": lambda square: {"values": square.to_numpy(), "labels": square.index.astype(str)},
 }
 
@@ -50,10 +50,8 @@ def call(name: str, arguments: Message, options: Message, form: str) -> Message:
             value = function(*positional, **dict(receive(options)))
             reply = {"value": send(_FORMS[form](value))}
         except Exception as error:
-            known = isinstance(error, MdltableError)
-            message = str(error) if known else f"{type(error).__name__}: {error}"
-            reply = {"error": message, "input": isinstance(error, InputError)}
-    return {**reply, "warnings": caught}
+            reply = {"error": error_in_r(error), "input": isinstance(error, InputError)}
+    return {**reply, "warnings": [in_r(text) for text in caught]}
 
 
 def close() -> None:

@@ -14,10 +14,11 @@ import pandas as pd
 import pyarrow as pa
 
 from mdltable.errors import InputError
-from mdltable.exports.phylo import Phylo, to_edges
 from mdltable.r import frames
+from mdltable.r.collations import receive_collation
 from mdltable.r.frames import Message
-from mdltable.r.phydat import from_states
+from mdltable.r.trees import Phylo, to_edges
+from mdltable.r.views import with_views
 from mdltable.results.result import Result, from_arrow
 
 
@@ -32,21 +33,12 @@ def _named(message: Message, items: list[Any]) -> Any:
     return dict(zip(message["names"], items, strict=True)) if message["names"] else items
 
 
-def _receive_parts(message: Message) -> dict[str, Any]:
-    return {name: receive(part) for name, part in message["parts"].items()}
-
-
-def _receive_phydat(message: Message) -> pd.DataFrame:
-    return from_states(**_receive_parts(message))
-
-
 _RECEIVERS: dict[str, Callable[[Message], Any]] = {
-    "array": lambda message: message["values"],
     "bytes": lambda message: bytes(message["values"]),
+    "collation": receive_collation,
     "frame": frames.receive_frame,
     "list": lambda message: _named(message, [receive(item) for item in message["values"]]),
-    "phydat": _receive_phydat,
-    "phylo": lambda message: to_edges(Phylo(**_receive_parts(message))),
+    "phylo": lambda message: to_edges(Phylo.from_vectors(*message["parts"])),
     "result": lambda message: from_arrow(
         {name: frames.read_ipc(table) for name, table in message["tables"].items()}
     ),
@@ -95,22 +87,11 @@ def _send_collection(value: Any) -> Message:
         raise InputError(f"The answer is a Python {type(value).__name__}, which has no form in R.")
     if not value:  # such lists hold names
         return {"type": "array", "values": frames.send_column(pa.array([], pa.string()))}
-    if {type(item) for item in value} in ({str}, {int}, {float}, {bool}):
+    if {type(item) for item in value if item is not None} in ({str}, {int}, {float}, {bool}):
         return _send_array(np.array(value, dtype=object))
     return {"type": "list", "values": [send(item) for item in value]}
 
 
 def _send_result(result: Result) -> Message:
-    """A result's public tables and facts, and the stored tables that bring it back to Python."""
-    # A stemma rebuilds its collation when asked, and R has as.phyDat for that.
-    names = [name for name in dir(result) if not name.startswith("_") and name != "collation"]
-    public = {name: getattr(result, name) for name in names}
-    plain = (pd.DataFrame, pd.Series, list, str, int, float)
-    shown = {name: value for name, value in public.items() if isinstance(value, plain)}
-    tables = result.to_compact_arrow()
-    return {
-        "type": "result",
-        "values": {name: send(part) for name, part in {**shown, "options": result.options}.items()},
-        "summary": result.summary(),
-        "tables": {name: frames.write_ipc(table) for name, table in tables.items()},
-    }
+    tables = with_views(result, result.to_compact_arrow())
+    return {"type": "result", "tables": {name: frames.write_ipc(t) for name, t in tables.items()}}

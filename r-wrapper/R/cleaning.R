@@ -17,29 +17,29 @@
 #'   mark_lacuna("A", last = "1")
 #' @export
 fold_case <- function(variants, ...) {
-  mdl_call("fold_case", variants, ...)
+  on_variants("fold_case", variants, ...)
 }
 
 #' @rdname fold_case
 #' @export
 fold_punctuation <- function(variants, ...) {
-  mdl_call("fold_punctuation", variants, ...)
+  on_variants("fold_punctuation", variants, ...)
 }
 
 #' @rdname fold_case
 #' @export
 fold_diacritics <- function(variants, ...) {
-  mdl_call("fold_diacritics", variants, ...)
+  on_variants("fold_diacritics", variants, ...)
 }
 
 #' @rdname fold_case
 #' @export
 drop_fragments <- function(variants, min_coverage = 0.5, ...) {
-  mdl_call("drop_fragments", variants, min_coverage = min_coverage, ...)
+  on_variants("drop_fragments", variants, min_coverage = min_coverage, ...)
 }
 
 #' @rdname fold_case
 #' @export
 mark_lacuna <- function(variants, witness, first = NULL, last = NULL) {
-  mdl_call("mark_lacuna", variants, witness, first = first, last = last)
+  on_variants("mark_lacuna", variants, witness, first = first, last = last)
 }

@@ -65,10 +65,7 @@ as_requirement <- function(source, extras) {
       return(paste0(normalizePath(source), extras))
     }
   }
-  abort(
-    "`source` must be an mdltable checkout, a wheel or a git URL. The package is not on PyPI.",
-    "mdltable_input_error"
-  )
+  refuse("`source` must be an mdltable checkout, a wheel or a git URL. The package is not on PyPI.")
 }
 
 #' @rdname install_mdltable
@@ -107,6 +104,21 @@ import_shim <- function() {
 
 abort <- function(message, class = NULL) {
   stop(errorCondition(message, class = c(class, "mdltable_error")))
+}
+
+refuse <- function(message) {
+  abort(message, "mdltable_input_error")
+}
+
+check_choice <- function(argument, value, choices) {
+  if (!is.character(value) || length(value) != 1 || !value %in% choices) {
+    refuse(paste0("`", argument, "` must be one of ", toString(dQuote(choices, FALSE)), "."))
+  }
+}
+
+# Without a seed of its own, a call follows set.seed().
+chosen_seed <- function(seed) {
+  seed %||% sample.int(.Machine$integer.max, 1)
 }
 
 #' Call any function of the Python package

@@ -4,12 +4,15 @@
 send <- function(x) {
   if (is.null(x) || inherits(x, "python.builtin.object")) {
     x
+  } else if (inherits(x, "mdl_message")) {
+    unclass(x)
   } else if (inherits(x, "mdl_result")) {
-    list(type = "result", tables = attr(x, "arrow"))
+    tables <- attr(x, "arrow")
+    list(type = "result", tables = tables[!startsWith(names(tables), "view")])
   } else if (inherits(x, "phylo")) {
-    send_phylo(x)
+    list(type = "phylo", parts = lapply(phylo_parts(x), as.list))
   } else if (inherits(x, c("phyDat", "DNAbin", "AAbin"))) {
-    send_phydat(if (inherits(x, "phyDat")) x else phangorn::as.phyDat(x))
+    unclass(send_variants(x))
   } else if (inherits(x, "ArrowTabular")) {
     send_frame(as.data.frame(x))
   } else if (inherits(x, "dist")) {
@@ -23,12 +26,12 @@ send <- function(x) {
   } else if (is.atomic(x)) {
     send_vector(x)
   } else {
-    abort(paste("A", class(x)[1], "cannot be passed to Python."), "mdltable_input_error")
+    refuse(paste("A", class(x)[1], "cannot be passed to Python."))
   }
 }
 
 send_vector <- function(x) {
-  values <- as.vector(x)
+  values <- if (is.factor(x)) factor_labels(x) else as.vector(x)
   if (length(x) != 1 || !is.null(names(x)) || inherits(x, "AsIs")) {
     list(type = "vector", values = write_ipc(list(values = values)), names = as.list(names(x)))
   } else if (!is.na(values)) {
@@ -36,9 +39,8 @@ send_vector <- function(x) {
   }
 }
 
-# For numbers with no NA, which reticulate hands to numpy whole.
-send_array <- function(x) {
-  if (length(dim(x)) || length(x)) list(type = "array", values = as.array(x))
+as_message <- function(parts) {
+  structure(parts, class = "mdl_message")
 }
 
 receive <- function(x) {
@@ -47,9 +49,9 @@ receive <- function(x) {
   }
   switch(x$type,
     array = receive_array(x),
-    frame = receive_frame(x),
+    frame = read_frame(x$table),
     list = lapply(x$values, receive),
-    result = receive_result(x),
+    result = new_result(x$tables),
     variants = receive_variants(x)
   )
 }
@@ -59,12 +61,4 @@ receive_array <- function(x) {
   if (length(x$dim) > 1) dim(values) <- x$dim
   names(values) <- unlist(x$names)
   values
-}
-
-receive_result <- function(x) {
-  parts <- lapply(x$values, receive)
-  structure(
-    parts,
-    class = c(paste0("mdl_", parts$kind), "mdl_result"), summary = x$summary, arrow = x$tables
-  )
 }

@@ -5,15 +5,23 @@
 #'
 #' Every function that takes a collation takes a data frame, a matrix or a `phyDat`. The sigla are
 #' the row names or, where there are none, a column called `witness` or `siglum`, or a first
-#' column of distinct text called `id`, `name`, `ms` or the like.
+#' column of distinct text called `id`, `name`, `ms` or the like. A table that is laid out
+#' otherwise, holds marks such as `#LACUNA#`, or comes from readr is read as its file would be. If
+#' that leaves a doubt, the error says what to pass to `as_variants()`.
+#'
+#' Tibbles and joins have no row names, so `tibble::as_tibble()` puts the sigla in a column
+#' `witness`.
 #'
 #' @param path A file: a table, a workbook, TEI, CollateX JSON, NEXUS, Parquet or Arrow.
-#' @param witnesses Whether the witnesses are the file's `"rows"` or `"columns"`.
-#' @param empty Whether an empty cell is `"missing"` or an `"omission"`.
+#' @param witnesses Whether the witnesses are the `"rows"` or the `"columns"`, or the table is
+#'   `"long"` (witness, locus, reading).
+#' @param empty Whether an empty cell is `"missing"` or an `"omission"`; `"auto"` judges each gap
+#'   by its length. In a table with no `""`, the `NA` are its empty cells. By default
+#'   `as_variants()` takes `NA` for a lacuna and `""` for an omission.
 #' @param variants A collation.
 #' @param ... Further options of the Python function.
 #' @return A data frame of class `mdl_variants`, with a last column `mask` that lists each row's
-#'   lacunae.
+#'   lacunae. A value that you fill in counts, unless you have rewritten its row's mask.
 #' @examplesIf mdltable_available()
 #' path <- tempfile(fileext = ".csv")
 #' writeLines(c("A,B,C", "in,in,on", "the,a,a", "word,word,word", "was,was,is"), path)
@@ -25,8 +33,31 @@ read_variants <- function(path, witnesses = "auto", empty = "auto", ...) {
 
 #' @rdname read_variants
 #' @export
-as_variants <- function(variants) {
-  mdl_call("as_variants", variants)
+as_variants <- function(variants, witnesses = "auto", empty = NULL) {
+  mdl_call("as_variants", send_variants(variants, witnesses, empty))
+}
+
+#' @exportS3Method tibble::as_tibble
+as_tibble.mdl_variants <- function(x, ..., rownames) { # nolint: object_name_linter.
+  named <- is.character(attr(x, "row.names")) && !"witness" %in% names(x)
+  if (missing(rownames)) rownames <- if (named) "witness"
+  tibble::as_tibble(structure(x, class = "data.frame"), ..., rownames = rownames)
+}
+
+#' Align transcriptions
+#'
+#' `collate()` aligns texts word by word. Near spellings come together. A fragment's missing ends
+#' and long gaps are lacunae, and other gaps are omissions.
+#'
+#' @param texts A named vector with the text of each witness, a named list of their words, or a
+#'   folder with a `.txt` file for each, named by siglum.
+#' @param ... `encoding`, the files' encoding, should it be detected wrongly.
+#' @return A collation, as from [read_variants()].
+#' @examplesIf mdltable_available()
+#' collate(c(A = "In principio erat uerbum", B = "in principio verbum"))
+#' @export
+collate <- function(texts, ...) {
+  mdl_call("collate", texts, ...)
 }
 
 #' Compare witnesses
@@ -49,23 +80,36 @@ as_variants <- function(variants) {
 #' coverage(variants)
 #' @export
 distances <- function(variants, metric = "hamming", ...) {
-  parts <- forward("distances", list(variants, metric, ...), "dist")
-  structure(
-    parts$values,
-    Size = length(parts$labels), Labels = parts$labels, Diag = FALSE, Upper = FALSE,
-    method = metric, class = "dist"
-  )
+  parts <- on_variants("distances", variants, metric, ..., .form = "dist")
+  found <- build_dist(parts$values, parts$labels)
+  structure(found, method = metric, class = c(if (anyNA(parts$values)) "mdl_dist", "dist"))
+}
+
+# ape's nj() and bionj() are not generic. They ask anyNA() first, and then name no witness.
+#' @export
+anyNA.mdl_dist <- function(x, recursive = FALSE) {
+  unknown <- anyNA(unclass(x))
+  caller <- sys.function(sys.parent())
+  if (unknown && (identical(caller, ape::nj) || identical(caller, ape::bionj))) {
+    counts <- sort(rowSums(is.na(as.matrix(x))), decreasing = TRUE)
+    worst <- sQuote(utils::head(names(counts)[counts > 0], 5), FALSE)
+    refuse(paste0(
+      "Some witnesses share no locus, and so have no distance; above all ", toString(worst), ". ",
+      "Use ape::njs(), or call drop_fragments() before distances()."
+    ))
+  }
+  unknown
 }
 
 #' @rdname distances
 #' @export
 code_lengths <- function(variants, code = "hamming", ...) {
-  parts <- forward("code_lengths", list(variants, code = code, ...), "square")
+  parts <- on_variants("code_lengths", variants, code = code, ..., .form = "square")
   structure(parts$values, dimnames = list(parts$labels, parts$labels))
 }
 
 #' @rdname distances
 #' @export
 coverage <- function(variants, ...) {
-  mdl_call("coverage", variants, ...)
+  on_variants("coverage", variants, ...)
 }

@@ -3,44 +3,51 @@
 \name{as.phylo.mdl_stemma}
 \alias{as.phylo.mdl_stemma}
 \alias{as.evonet.mdl_stemma}
-\title{A stemma as an ape tree or network}
+\alias{alternatives}
+\title{A stemma as ape's trees and networks}
 \usage{
 \method{as.phylo}{mdl_stemma}(x, lengths = "bits", labels = "auto", ...)
 
 \method{as.evonet}{mdl_stemma}(x, lengths = "bits", labels = "auto", ...)
+
+alternatives(x)
 }
 \arguments{
 \item{x}{A result of \code{\link[=stemma]{stemma()}}.}
 
-\item{lengths}{Branch lengths: \code{"bits"} or \code{"changes"}.}
+\item{lengths}{Branch lengths: \code{"bits"}, \code{"changes"}, or changes \code{"per_site"}.}
 
 \item{labels}{What goes in \code{node.label}: the \code{"name"} of a lost node, or the \code{"support"} of
-the branch above. \code{"auto"} is support if the stemma was bootstrapped.}
+its clade, from 0 to 1. \code{"auto"} is support if the stemma has alternatives.}
 
 \item{...}{Unused.}
 }
 \value{
-A rooted \code{phylo} or \code{evonet}.
+A \code{phylo}, an \code{evonet} or a \code{multiPhylo}.
 }
 \description{
 Every witness is a tip, and a surviving ancestor hangs from its own node on a branch of length
 zero. Lost nodes are inner nodes, and polytomies stay. A run of lost generations becomes one
 branch. The trees of a forest hang from an unnamed root, each on a branch as long as the longest
-real one. \code{as.phylo()} leaves contamination out; \code{as.evonet()} carries it as reticulations
-between inner nodes.
+real one. The tree is unrooted unless the stemma is \code{rooted}. None of this needs Python.
 }
 \details{
-\code{\link[=score]{score()}} and \code{\link[=sign_similarity]{sign_similarity()}} take a \code{phylo} or an \code{evonet}. While the tree keeps its
-shape, they see the stemma's own edges. In any other tree a tip on a branch of length zero is a
-surviving ancestor, and the other inner nodes are lost.
+\code{as.phylo()} leaves contamination out. \code{as.evonet()} carries it as reticulations between inner
+nodes, and labels the recipients \verb{#H1}, \verb{#H2}, ..., as \code{\link[ape:write.evonet]{ape::write.evonet()}} needs.
 
-Support belongs to the branch above its node, so reroot with
-\code{ape::root(tree, ..., edgelabel = TRUE)}.
+\code{alternatives()} gives the stemmata behind the support, all of equal weight: near-shortest ones
+for the method \code{"mdl"}, and bootstrap replicates for the others. Their branch lengths count
+generations. A node's support is the share of them that part the witnesses as its branch does,
+which \code{\link[ape:prop.clades]{ape::prop.clades()}} counts. Reroot with \code{ape::root(tree, ..., edgelabel = TRUE)}.
+
+\code{\link[=score]{score()}}, \code{\link[=compare]{compare()}} and \code{\link[=sign_similarity]{sign_similarity()}} take a \code{phylo} or an \code{evonet}. While the tree
+keeps its shape, they see the stemma's own edges. In any other tree a tip on a branch of length
+zero is a surviving ancestor, and the other inner nodes are lost.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}
-variants <- rbind(A = c("in", "the", "word"), B = c("in", "a", "word"), C = c("on", "a", NA))
-tree <- as.phylo(stemma(variants, method = "mst"))
-ape::write.tree(tree)
+found <- stemma(simulate_tradition(8, 200)$variants)
+ape::write.tree(as.phylo(found, lengths = "per_site"))
+ape::consensus(alternatives(found), p = 0.5)
 \dontshow{\}) # examplesIf}
 }

@@ -13,8 +13,9 @@ cluster_cells(
   eps = 0.001,
   n_clusters = NULL,
   max_dim = NULL,
-  seed = 0,
-  ...
+  seed = NULL,
+  ...,
+  weights = NULL
 )
 }
 \arguments{
@@ -34,13 +35,18 @@ By default each column is its own field.}
 
 \item{n_clusters, max_dim}{Constraints on the number of clusters and on their dimension.}
 
-\item{seed}{The same seed gives the same result, in R and in Python.}
+\item{seed}{The same seed gives the same result, in R and in Python, where the default is 0. By
+default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} holds.}
 
 \item{...}{Further options of the Python function.}
+
+\item{weights}{How much each row counts: \code{"area"} for a grid, a column's name, or a vector.}
 }
 \value{
 A result (see \code{\link[=save_result]{save_result()}}) with the data frames \code{assignments} (\code{cluster},
-\code{distance}, \code{bits}, \code{outlier}), \code{clusters} and \code{axes}. Clusters have Python's numbers.
+\code{distance}, \code{bits}, \code{outlier}, \code{probability}, \code{novel}), \code{clusters} and \code{axes}. \code{cluster} is a
+factor, so \code{palette[cluster]} is right. Its labels are the numbers from 0 that Python, the
+pictures and the files use.
 }
 \description{
 \code{cluster_cells()} finds the clusters, and their dimensions, that write the table in the fewest

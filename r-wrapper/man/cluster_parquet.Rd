@@ -5,7 +5,7 @@
 \alias{predict_parquet}
 \title{Cluster a Parquet dataset that is larger than memory}
 \usage{
-cluster_parquet(source, out = NULL, ...)
+cluster_parquet(source, out = NULL, ..., seed = NULL)
 
 predict_parquet(fit, source, out)
 }
@@ -15,6 +15,9 @@ predict_parquet(fit, source, out)
 \item{out}{A Parquet file in which to write every row's assignment.}
 
 \item{...}{\code{sample}, the number of rows to fit, and the options of \code{\link[=cluster_cells]{cluster_cells()}}.}
+
+\item{seed}{The same seed gives the same result, in R and in Python, where the default is 0. By
+default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} holds.}
 
 \item{fit}{A clustering.}
 }

@@ -2,11 +2,14 @@
 % Please edit documentation in R/cells.R
 \name{coordinates}
 \alias{coordinates}
+\alias{describe}
 \alias{crosstab}
 \alias{to_netcdf}
 \title{Look into a clustering}
 \usage{
 coordinates(fit, cells, ...)
+
+describe(fit, ...)
 
 crosstab(fit, labels, ...)
 
@@ -24,12 +27,14 @@ to_netcdf(fit, path, ...)
 \item{path}{The file to write.}
 }
 \value{
-\code{coordinates()} returns a data frame of \code{cluster}, \code{axis_0}, \code{axis_1}, ...;
-\code{crosstab()} a \code{table}; and \code{to_netcdf()} \code{path}, invisibly.
+\code{describe()} returns a data frame with a row for each cluster; \code{coordinates()} one of
+\code{cluster}, \code{axis_0}, \code{axis_1}, ...; \code{crosstab()} a \code{table}; and \code{to_netcdf()} \code{path},
+invisibly.
 }
 \description{
-\code{coordinates()} says where each row lies along its manifold. \code{crosstab()} counts the rows of
-each cluster under each label. \code{to_netcdf()} writes the assignments as maps.
+\code{describe()} tells each cluster in the input's units: where it lies, and what changes along its
+manifold. \code{coordinates()} says where each row lies along its manifold. \code{crosstab()} counts the
+rows of each cluster under each label. \code{to_netcdf()} writes the assignments as maps.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}

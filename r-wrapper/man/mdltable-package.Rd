@@ -16,4 +16,13 @@ A fault in the input is an error of class \code{mdltable_input_error}. Every err
 class \code{mdltable_error}, and every warning \code{mdltable_warning}.
 }
 
+\author{
+\strong{Maintainer}: The mdltable authors \email{mdltable@example.invalid} [copyright holder]
+
+Authors:
+\itemize{
+  \item The mdltable authors \email{mdltable@example.invalid} [copyright holder]
+}
+
+}
 \keyword{internal}

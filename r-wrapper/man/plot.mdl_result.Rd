@@ -2,29 +2,53 @@
 % Please edit documentation in R/plot.R
 \name{plot.mdl_result}
 \alias{plot.mdl_result}
+\alias{autoplot.mdl_clustering}
+\alias{autoplot.mdl_stemma}
 \title{Draw a result}
 \usage{
-\method{plot}{mdl_result}(x, path = NULL, cex = NULL, ...)
+\method{plot}{mdl_result}(
+  x,
+  path = NULL,
+  cex = NULL,
+  ...,
+  main = NULL,
+  sub = NULL,
+  xlab = NULL,
+  ylab = NULL,
+  xlim = NULL,
+  ylim = NULL
+)
+
+\method{autoplot}{mdl_clustering}(object, cex = NULL, ..., xlim = NULL, ylim = NULL)
+
+\method{autoplot}{mdl_stemma}(object, cex = NULL, ..., xlim = NULL, ylim = NULL)
 }
 \arguments{
-\item{x}{A result.}
+\item{x, object}{A result.}
 
 \item{path}{An SVG, PDF or PNG file to draw in, in place of the current device.}
 
 \item{cex}{The size of labels or points. By default they are made to fit.}
 
-\item{...}{Titles and limits, such as \code{main} and \code{xlim}, or options of Python's \code{plot}.}
+\item{...}{Options of Python's \code{plot}.}
+
+\item{main, sub, xlab, ylab, xlim, ylim}{Titles and limits.}
 }
 \value{
-\code{x}, invisibly.
+\code{plot()} returns \code{x}, invisibly, and \code{autoplot()} a ggplot.
 }
 \description{
-A stemma is drawn as editors draw it: the root on top, generations in rows, lost nodes grey,
-contamination dashed, and support beside the edges. For ape's drawings, plot \code{\link[=as.phylo]{as.phylo()}} of the
-stemma. A clustering is drawn as a map or, if its rows have no places, as each row's distance
-from its manifold. Outliers are crosses.
+\code{ggplot2::autoplot()} gives the picture as a ggplot, and \code{plot()} draws that. Neither needs
+Python.
 }
 \details{
+A stemma has lost nodes grey, contamination dashed, and support in per cent beside the edges,
+which fade as they weaken. If it is \code{rooted}, the root is on top and generations are in rows.
+Otherwise it is drawn with no root. For ape's drawings, plot \code{\link[=as.phylo]{as.phylo()}} of the stemma.
+
+A clustering is drawn as a map or, if its rows have no places, as each row's distance from its
+manifold. Outliers are crosses.
+
 Python has further pictures: \code{kind} may be \code{"matrix"} or \code{"lacunae"} for a stemma, and
 \code{"profiles"}, \code{"spread"} or \code{"bits"} for a clustering (the last two need \code{cells}). With \code{path},
 Python draws in that file. Without it, Python's picture goes on the current device as an image.
@@ -32,6 +56,6 @@ Python draws in that file. Without it, Python's picture goes on the current devi
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}
 plot(stemma(simulate_tradition(12, 200)$variants), main = "Twelve witnesses")
-plot(cluster_cells(simulate_climate(step = 4), eps = 0.01))
+ggplot2::autoplot(cluster_cells(simulate_climate(step = 4), eps = 0.01)) + ggplot2::theme_bw()
 \dontshow{\}) # examplesIf}
 }

@@ -4,6 +4,8 @@
 \alias{predict.mdl_clustering}
 \alias{update.mdl_clustering}
 \alias{impute}
+\alias{probabilities}
+\alias{suspects}
 \alias{encode}
 \alias{decode}
 \title{Use a clustering on rows}
@@ -12,7 +14,11 @@
 
 \method{update}{mdl_clustering}(object, newdata, ...)
 
-impute(fit, cells, ...)
+impute(fit, cells, quantile = NULL, ...)
+
+probabilities(fit, cells, ...)
+
+suspects(fit, cells, ...)
 
 encode(fit, cells, ...)
 
@@ -25,16 +31,22 @@ decode(blob, ...)
 
 \item{...}{Further options of the Python function.}
 
+\item{quantile}{The quantile of the prediction, such as 0.05. By default, its expected value.}
+
 \item{blob}{The raw vector from \code{encode()}.}
 }
 \value{
 \code{predict()} returns a data frame like \code{assignments}, which it is without \code{newdata}.
-\code{update()} returns a new result, \code{encode()} a raw vector, and the others a data frame.
+\code{update()} returns a new result, \code{probabilities()} a matrix with a column for each cluster,
+\code{encode()} a raw vector, and the others a data frame. That of \code{suspects()} has the \code{row} (or
+the columns that name it), \code{column}, \code{value}, \code{expected} and \code{bits}.
 }
 \description{
 \code{predict()} assigns rows to the clusters. \code{update()} adapts the clusters to new rows, without the
-old ones. \code{impute()} fills each gap with its cluster's prediction. \code{encode()} writes the model
-and the rows as bytes, which \code{decode()} reads back to within \code{eps}.
+old ones. \code{impute()} fills each gap with its cluster's prediction. \code{probabilities()} gives
+each row's chance of each cluster. \code{suspects()} lists the values that look wrong, worst first,
+with what was expected. \code{encode()} writes the model and the
+rows as bytes, which \code{decode()} reads back to within \code{eps}.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}
@@ -42,6 +54,8 @@ fit <- cluster_cells(iris, eps = 0.01)
 gappy <- transform(iris[1:3, ], Petal.Width = NA_real_)
 predict(fit, gappy)
 impute(fit, gappy)
+impute(fit, gappy, quantile = 0.95)
+probabilities(fit, gappy)
 blob <- encode(fit, iris)
 head(decode(blob))
 \dontshow{\}) # examplesIf}

@@ -16,8 +16,9 @@ write_variants(variants, path, ...)
 write_distances(distances, path, ...)
 }
 \arguments{
-\item{path}{For a stemma: Newick, NEXUS, DOT, GraphML (written only) or a table of edges. For a
-collation or distances: NEXUS, CSV or TSV.}
+\item{path}{For a stemma: Newick, NEXUS, DOT or a table of edges. A stemma is also written as
+GraphML, as an apparatus in TEI (\code{.xml}) or reledmac (\code{.tex}), and as a page that shows its
+evidence (\code{.html}). For a collation or distances: NEXUS, CSV or TSV.}
 
 \item{...}{Further options of the Python function.}
 

@@ -7,14 +7,17 @@
 \usage{
 read_variants(path, witnesses = "auto", empty = "auto", ...)
 
-as_variants(variants)
+as_variants(variants, witnesses = "auto", empty = NULL)
 }
 \arguments{
 \item{path}{A file: a table, a workbook, TEI, CollateX JSON, NEXUS, Parquet or Arrow.}
 
-\item{witnesses}{Whether the witnesses are the file's \code{"rows"} or \code{"columns"}.}
+\item{witnesses}{Whether the witnesses are the \code{"rows"} or the \code{"columns"}, or the table is
+\code{"long"} (witness, locus, reading).}
 
-\item{empty}{Whether an empty cell is \code{"missing"} or an \code{"omission"}.}
+\item{empty}{Whether an empty cell is \code{"missing"} or an \code{"omission"}; \code{"auto"} judges each gap
+by its length. In a table with no \code{""}, the \code{NA} are its empty cells. By default
+\code{as_variants()} takes \code{NA} for a lacuna and \code{""} for an omission.}
 
 \item{...}{Further options of the Python function.}
 
@@ -22,7 +25,7 @@ as_variants(variants)
 }
 \value{
 A data frame of class \code{mdl_variants}, with a last column \code{mask} that lists each row's
-lacunae.
+lacunae. A value that you fill in counts, unless you have rewritten its row's mask.
 }
 \description{
 A collation has a row for each witness and a column for each locus. \code{NA} is a lacuna (no
@@ -31,7 +34,12 @@ evidence) and \code{""} is an omission (a reading). The word \code{"NA"} is text
 \details{
 Every function that takes a collation takes a data frame, a matrix or a \code{phyDat}. The sigla are
 the row names or, where there are none, a column called \code{witness} or \code{siglum}, or a first
-column of distinct text called \code{id}, \code{name}, \code{ms} or the like.
+column of distinct text called \code{id}, \code{name}, \code{ms} or the like. A table that is laid out
+otherwise, holds marks such as \verb{#LACUNA#}, or comes from readr is read as its file would be. If
+that leaves a doubt, the error says what to pass to \code{as_variants()}.
+
+Tibbles and joins have no row names, so \code{tibble::as_tibble()} puts the sigla in a column
+\code{witness}.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}

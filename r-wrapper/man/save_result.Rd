@@ -27,12 +27,14 @@ load_result(folder)
 }
 \description{
 A result is a list of plain data frames and numbers. Every result has \code{bits}, a \code{ledger} that
-sums to it, and the \code{options} that made it. It holds nothing of Python's, so \code{\link[=saveRDS]{saveRDS()}} works.
+sums to it, and the \code{options} that made it. It holds nothing of Python's, so \code{\link[=saveRDS]{saveRDS()}} works,
+and it prints, plots and converts to the objects of ape and phangorn where there is no Python.
 Changing its data frames does not change what its methods see.
 }
 \details{
 \code{save_result()} writes a folder of Arrow files, which Python's \code{mdl.load} and
-\code{\link[arrow:read_feather]{arrow::read_feather()}} open. \code{load_result()} opens such a folder.
+\code{\link[arrow:read_feather]{arrow::read_feather()}} open. \code{load_result()} opens such a folder, and needs Python only if an
+older release wrote it.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}

@@ -6,16 +6,19 @@
 \alias{simulate_climate}
 \title{Simulate data whose structure is known}
 \usage{
-simulate_tradition(...)
+simulate_tradition(..., seed = NULL)
 
-simulate_manifolds(...)
+simulate_manifolds(..., seed = NULL)
 
-simulate_climate(...)
+simulate_climate(..., seed = NULL)
 }
 \arguments{
 \item{...}{Options of Python's \code{simulate.tradition} (\code{n_witnesses}, \code{n_loci}, \code{lost}, \code{damage},
 \code{contamination}), \code{simulate.manifolds} (\code{sizes}, \code{dimensions}, \code{n_columns}, \code{missing}) or
-\code{simulate.climate} (\code{step}, \code{missing}), and \code{seed}.}
+\code{simulate.climate} (\code{step}, \code{missing}).}
+
+\item{seed}{The same seed gives the same result, in R and in Python, where the default is 0. By
+default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} holds.}
 }
 \value{
 \code{simulate_tradition()} returns a list: the surviving \code{variants}, and the true \code{edges},

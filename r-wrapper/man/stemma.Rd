@@ -2,15 +2,22 @@
 % Please edit documentation in R/stemma.R
 \name{stemma}
 \alias{stemma}
-\alias{texts}
-\alias{changes}
 \title{Find a stemma}
 \usage{
-stemma(variants, method = "mdl", root = NULL, bootstrap = 0, seed = 0, ...)
-
-texts(stemma, ...)
-
-changes(stemma, ...)
+stemma(
+  variants,
+  method = "mdl",
+  root = NULL,
+  bootstrap = 0,
+  seed = NULL,
+  ...,
+  original = NULL,
+  families = NULL,
+  exemplars = NULL,
+  outgroup = NULL,
+  ancestors = "auto",
+  contamination = "auto"
+)
 }
 \arguments{
 \item{variants}{A collation.}
@@ -19,35 +26,49 @@ changes(stemma, ...)
 
 \item{root}{The siglum of the witness to put at the root, if known.}
 
-\item{bootstrap}{How many resamples of the loci give each edge its support.}
+\item{bootstrap}{How many resamples of the loci give the support. \code{"mdl"} needs none.}
 
-\item{seed}{The same seed gives the same result, in R and in Python.}
+\item{seed}{The same seed gives the same result, in R and in Python, where the default is 0. By
+default it is drawn from R's generator, so that \code{\link[=set.seed]{set.seed()}} holds.}
 
 \item{...}{Further options of the Python function. Among them, \code{dates} is a named vector of
 years, or a named list of years and \code{c(earliest, latest)}; \code{weights} has a weight for each
 locus, or is named by locus.}
 
-\item{stemma}{A result of \code{stemma()}.}
+\item{original}{The readings that you judge original, named by locus.}
+
+\item{families}{A list of vectors of sigla. Each descends from one copy, from which no other
+witness does.}
+
+\item{exemplars}{The sigla of exemplars, named by their copies.}
+
+\item{outgroup}{The sigla of the witnesses that root the stemma.}
+
+\item{ancestors, contamination}{Whether a witness may be an ancestor, and whether a copy may have
+several exemplars: \code{TRUE}, \code{FALSE} or \code{"auto"}.}
 }
 \value{
-\code{stemma()} returns a result (see \code{\link[=save_result]{save_result()}}) with the data frames \code{edges} (\code{parent},
-\code{child}, \code{kind}, \code{bits}, \code{changes}, \code{support}) and \code{nodes} (\code{name}, \code{lost}, \code{coverage},
-\code{cluster}).
+A result (see \code{\link[=save_result]{save_result()}}) with these data frames, and \code{rooted}, which says whether
+the root is given or sure.
+\itemize{
+\item \code{edges}: \code{parent}, \code{child}, \code{kind}, \code{bits}, \code{changes}, \code{support}.
+\item \code{nodes}: \code{name}, \code{lost}, \code{coverage}, \code{cluster}, and the chance that it is the \code{root}.
+\item \code{families}: \code{witnesses} (a list) and \code{support}.
+\item \code{ancestry}: \code{ancestor}, \code{descendant}, \code{chance}.
+\item \code{alternatives}: the edges of each \code{draw}; \code{\link[=alternatives]{alternatives()}} gives them as trees.
+}
 }
 \description{
-\code{stemma()} finds the descent of the witnesses that writes the collation in the fewest bits.
-\code{texts()} reconstructs the readings of every node, lost ones included, and \code{changes()} lists
-the readings behind each edge.
+\code{stemma()} finds the descent of the witnesses that writes the collation in the fewest bits, and
+says how sure it is. For DNA and proteins every witness is a tip and none is contaminated.
 }
 \examples{
 \dontshow{if (mdltable_available()) withAutoprint(\{ # examplesIf}
-variants <- rbind(A = c("in", "the", "word"), B = c("in", "a", "word"), C = c("on", "a", NA))
-found <- stemma(variants, method = "mst", root = "A")
-found$edges
-changes(found)
-texts(found)
+variants <- simulate_tradition(8, 200, seed = 1)$variants
+stemma(variants, families = list(c("W1", "W2")), contamination = FALSE)
 \dontshow{\}) # examplesIf}
 }
 \seealso{
-\code{\link[=as.phylo.mdl_stemma]{as.phylo.mdl_stemma()}}, \code{\link[=plot.mdl_result]{plot.mdl_result()}}, \code{\link[=score]{score()}}
+\code{\link[=evidence]{evidence()}}, \code{\link[=as.phylo.mdl_stemma]{as.phylo.mdl_stemma()}}, \code{\link[=plot.mdl_result]{plot.mdl_result()}}, \code{\link[=tidy.mdl_result]{tidy.mdl_result()}},
+\code{\link[=compare]{compare()}}
 }

@@ -4,6 +4,10 @@ data_file <- function(...) {
   normalizePath(file.path(folder, ...), mustWork = TRUE)
 }
 
+read_heinrichi <- function(...) {
+  read_variants(data_file("traditions", "heinrichi_aligned.tsv"), encoding = "cp1252", ...)
+}
+
 # The `answer` that these lines of Python compute, with nothing from R in between.
 in_python <- function(...) {
   stopifnot(mdltable_available())

@@ -3,12 +3,11 @@ expect_usable <- function(found, variants) {
   witnesses <- rownames(variants)
   expect_setequal(tree$tip.label, witnesses)
   expect_no_match(capture.output(ape::checkValidPhylo(tree)), "FATAL|MODERATE")
-  expect_true(ape::is.rooted(tree))
+  expect_identical(ape::is.rooted(tree), found$rooted)
   expect_false(ape::has.singles(tree))
   withr::local_pdf(NULL)
   expect_no_error(plot(tree))
   expect_no_error(plot(as.evonet(found)))
-  expect_no_error(plot(found))
   expect_setequal(rownames(cophenetic(tree)), witnesses)
   expect_length(ape::root(tree, witnesses[2], resolve.root = TRUE)$tip.label, length(witnesses))
   expect_setequal(ape::drop.tip(tree, witnesses[1])$tip.label, witnesses[-1])
@@ -39,7 +38,7 @@ test_that("ape and phangorn work on a star, a chain and two witnesses", {
 })
 
 test_that("ape and phangorn work on Heinrichi", {
-  variants <- read_variants(data_file("traditions", "heinrichi_aligned.tsv"))
+  variants <- read_heinrichi()
   expect_usable(stemma(variants), variants)
 })
 
@@ -101,7 +100,7 @@ test_that("a phyDat that phangorn has cut or resampled is read by its states", {
 
 test_that("Hamming distances equal phangorn's wherever witnesses overlap", {
   data("Laurasiatherian", package = "phangorn", envir = environment())
-  heinrichi <- read_variants(data_file("traditions", "heinrichi_aligned.tsv"), empty = "missing")
+  heinrichi <- read_heinrichi(empty = "missing")
   for (alignment in list(Laurasiatherian, phangorn::as.phyDat(heinrichi))) {
     theirs <- phangorn::dist.hamming(alignment, exclude = "pairwise")
     expect_equal(as.matrix(distances(alignment)), as.matrix(replace(theirs, is.nan(theirs), NA)))
@@ -110,10 +109,64 @@ test_that("Hamming distances equal phangorn's wherever witnesses overlap", {
   expect_true(anyNA(distances(heinrichi)))
 })
 
-test_that("support comes along", {
-  found <- stemma(copies(c(1, 1, 2, 2, 4)), method = "mst", root = "A", bootstrap = 20)
-  support <- found$edges$support[match(c("B", "D"), found$edges$child)]
-  expect_equal(as.numeric(as.phylo(found)$node.label), c(NA, support))
+test_that("node labels are the shares of the alternatives that have the clade", {
+  expect_shares <- function(tree, trees) {
+    counts <- ape::prop.clades(tree, trees)
+    known <- nzchar(tree$node.label) & seq_along(counts) > 1
+    expect_identical(known[-1], !is.na(counts[-1]) | tree$node.label[-1] == "0")
+    counts[is.na(counts)] <- 0
+    expect_equal(as.numeric(tree$node.label[known]), counts[known] / length(trees))
+  }
+  variants <- simulate_tradition(12, 80, seed = 4)$variants
+  stemmata <- list(
+    stemma(variants, seed = 0), stemma(variants, root = "W03", seed = 0),
+    stemma(variants, "mst", bootstrap = 7, seed = 0)
+  )
+  for (found in stemmata) {
+    tree <- as.phylo(found)
+    trees <- alternatives(found)
+    expect_lt(min(as.numeric(tree$node.label), na.rm = TRUE), 1)
+    expect_shares(tree, trees)
+    expect_shares(ape::root(ape::unroot(tree), "W07", edgelabel = TRUE), trees)
+    expect_setequal(ape::consensus(trees, p = 0.5)$tip.label, rownames(variants))
+  }
+  expect_length(trees, 7)
+  expect_error(alternatives(stemma(variants, "mst")), "bootstrap", class = "mdltable_input_error")
+})
+
+test_that("two alignments join, whatever their readings and witnesses", {
+  few <- phangorn::as.phyDat(as_variants(copies(1:2, 6)))
+  many <- phangorn::as.phyDat(as_variants(cbind(z = c(B = "x", C = "y", D = "z"))))
+  both <- as_variants(cbind(few, many))
+  expect_identical(both$z, c(NA, "x", "y", "z"))
+  expect_identical(both[["1"]], c("a", "b", "b", NA))
+  expect_equal(phangorn::parsimony(ape::read.tree(text = "(A,B,(C,D));"), c(few, many)), 8)
+})
+
+test_that("sequences are tips, and come back with their ancestors", {
+  withr::local_seed(1)
+  truth <- ape::rtree(8, br = 0.05)
+  bases <- ape::as.DNAbin(phangorn::simSeq(truth, 400))
+  bases[1, 1:3] <- ape::as.DNAbin(c("n", "-", "r"))
+  found <- stemma(bases)
+  expect_output(print(found), "DNA")
+  expect_false(any(found$edges$parent %in% truth$tip.label))
+  tree <- as.phylo(found, lengths = "per_site")
+  expect_equal(phangorn::RF.dist(ape::unroot(tree), ape::unroot(truth)), 0)
+  expect_equal(sum(tree$edge.length), sum(found$edges$changes) / 400)
+  given <- as.character(ape::as.DNAbin(found))[rownames(bases), ]
+  expect_identical(given[, -(1:3)], as.character(bases)[, -(1:3)])
+  expect_identical(given[1, 1:3], rep("?", 3))
+  every <- as.character(phangorn::as.phyDat(found, reconstructed = TRUE))
+  expect_identical(unname(every), tolower(unname(as.matrix(texts(found)[1:400]))))
+  protein <- stemma(phangorn::simSeq(truth, 200, type = "AA", model = "WAG"))
+  expect_identical(attr(phangorn::as.phyDat(protein), "type"), "AA")
+  expect_error(ape::as.DNAbin(protein), "not DNA", class = "mdltable_input_error")
+})
+
+test_that("neighbour joining names the witnesses that share no locus", {
+  apart <- distances(rbind(A = c("a", NA), B = c(NA, "b"), C = c("a", "c")))
+  expect_error(phangorn::NJ(apart), "'A', 'B'.*drop_fragments", class = "mdltable_input_error")
 })
 
 test_that("a network carries contamination, and is priced as its stemma is", {
@@ -127,6 +180,14 @@ test_that("a network carries contamination, and is priced as its stemma is", {
   expect_gt(min(network$reticulation), length(network$tip.label))
   expect_s3_class(phangorn::as.networx(network), "networx")
   expect_equal(score(truth$variants, network)$bits, priced$bits)
+  back <- ape::read.evonet(text = ape::write.evonet(network))
+  expect_true(all.equal(ape::as.phylo(back), ape::as.phylo(network), use.edge.length = FALSE))
+  crossings <- function(net) {
+    below <- lapply(ape::prop.part(net), function(tips) toString(sort(net$tip.label[tips])))
+    ends <- matrix(below[net$reticulation - length(net$tip.label)], ncol = 2)
+    sort(paste(ends[, 1], "to", ends[, 2]))
+  }
+  expect_identical(crossings(back), crossings(network))
   expect_usable(priced, truth$variants)
 })
 

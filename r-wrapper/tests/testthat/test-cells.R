@@ -1,5 +1,5 @@
-cells <- simulate_climate(step = 6, missing = 0.05)
-fit <- cluster_cells(cells, fields = c("t*", "p*"), eps = 0.01)
+cells <- simulate_climate(step = 6, missing = 0.05, seed = 0)
+fit <- cluster_cells(cells, fields = c("t*", "p*"), eps = 0.01, seed = 0)
 
 test_that("R and Python give the same clustering", {
   expected <- in_python(
@@ -8,7 +8,8 @@ test_that("R and Python give the same clustering", {
     "answer = {'bits': fit.bits, 'cluster': fit.assignments['cluster'].tolist()}"
   )
   expect_identical(fit$bits, expected$bits)
-  expect_identical(fit$assignments$cluster, expected$cluster)
+  expect_identical(as.character(fit$assignments$cluster), as.character(expected$cluster))
+  expect_identical(fit$clusters$cluster[fit$assignments$cluster], fit$assignments$cluster)
   expect_identical(fit$assignments[c("lat", "lon")], cells[c("lat", "lon")])
   expect_length(fit$columns, 24)
 })
@@ -78,5 +79,40 @@ test_that("a Parquet file from R is fitted on a sample and assigned whole", {
   found <- cluster_parquet(source, sample = 100, eps = 0.01)
   expect_lt(nrow(found$assignments), nrow(iris))
   out <- predict_parquet(found, source, withr::local_tempfile(fileext = ".parquet"))
-  expect_equal(arrow::read_parquet(out)$cluster, predict(found, iris)$cluster)
+  expected <- as.character(predict(found, iris)$cluster)
+  expect_identical(as.character(arrow::read_parquet(out)$cluster), expected)
+})
+
+test_that("chances, quantiles, weights and merging are Python's", {
+  gappy <- cells[which(is.na(cells$t01))[1:3], ]
+  chances <- probabilities(fit, gappy)
+  placed <- predict(fit, gappy)
+  expect_equal(chances[cbind(1:3, placed$cluster)], placed$probability)
+  expect_true(all(impute(fit, gappy, 0.05)$t01 < impute(fit, gappy, quantile = 0.95)$t01))
+  expect_identical(describe(fit)$cluster, fit$clusters$cluster)
+  expect_identical(levels(merge(fit, n_clusters = 2)$assignments$cluster), c("0", "1"))
+  weights <- stats::setNames(rep(1:3, 50), 150:1)
+  weighed <- function(table, by) cluster_cells(table, eps = 0.01, weights = by, seed = 0)$bits
+  expect_identical(weighed(iris, weights), weighed(cbind(iris, w = unname(weights)), "w"))
+  expect_false(weighed(iris, weights) == weighed(iris, NULL))
+})
+
+test_that("a wrong value is named with its row", {
+  flowers <- cluster_cells(iris, eps = 0.01, seed = 0)
+  spoilt <- transform(iris, Sepal.Width = replace(Sepal.Width, 7, 34))
+  worst <- suspects(flowers, spoilt)[1, c("row", "column", "value")]
+  expect_equal(as.list(worst), list(row = 7, column = "Sepal.Width", value = 34))
+})
+
+test_that("southern months move by six, and a tibble stays one", {
+  places <- tibble::as_tibble(transform(cells[1:2, ], lat = c(-10, 10), t01 = 1, t07 = 2))
+  moved <- align_seasons(places)
+  expect_identical(moved$t01, c(2, 1))
+  expect_identical(moved[c("lat", "zone")], places[c("lat", "zone")])
+})
+
+test_that("a gap that is filled in counts, whatever the mask said", {
+  filled <- cells[which(is.na(cells$t01))[1], ]
+  filled$t01 <- 12
+  expect_identical(impute(fit, filled)$t01, 12)
 })

@@ -2,7 +2,7 @@ test_that("awkward text and sigla cross to Python and back", {
   back <- as_variants(awkward())
   expect_identical(readings(back), readings(awkward()))
   expect_identical(rownames(back), rownames(awkward()))
-  expect_identical(back$mask[1:2], list("blank", c("word", "blank")))
+  expect_identical(lapply(back$mask[1:2], c), list("blank", c("word", "blank")))
   expect_identical(as_variants(back), back)
 })
 
@@ -27,6 +27,7 @@ test_that("the ambiguous bases of a DNAbin are lacunae", {
 
 test_that("whole numbers are readings as they print", {
   numbers <- data.frame(a = c(1L, NA, 2L), b = c(0, 1, NA), c = c("x", "y", "x"))
+  rownames(numbers) <- LETTERS[1:3]
   expected <- list(a = c("1", NA, "2"), b = c("0", "1", NA), c = c("x", "y", "x"))
   expect_identical(readings(as_variants(numbers)), expected)
   expect_identical(readings(as_variants(as.matrix(numbers[1:2]))), expected[1:2])

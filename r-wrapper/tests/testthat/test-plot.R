@@ -14,6 +14,20 @@ test_that("a stemma is drawn on the device with its sigla and title as text", {
   }
 })
 
+test_that("a stemma shows its doubt", {
+  doubtful <- stemma(simulate_tradition(10, 60, seed = 4)$variants, "mst", bootstrap = 9, seed = 0)
+  picture <- ggplot2::autoplot(doubtful)
+  expect_equal(rank(ggplot2::layer_data(picture, 1)$alpha), rank(doubtful$edges$support))
+  expect_equal(ggplot2::layer_data(picture, 2)$label, round(100 * doubtful$edges$support))
+  expect_match(picture$labels$caption, "Unrooted")
+  expect_null(ggplot2::autoplot(found)$labels$caption)
+})
+
+test_that("a siglum is drawn as text, whatever it holds", {
+  variants <- `rownames<-`(copies(1:2), c('a"+b', "stop()", "x\\"))
+  expect_match(drawn(stemma(variants, "mst")), '(a"+b) Tj', fixed = TRUE, all = FALSE)
+})
+
 test_that("lost nodes keep their Greek letters in a PDF", {
   variants <- copies(c(1, 1, 1, 1))[-1, ]
   expect_no_warning(page <- drawn(stemma(variants, method = "ncd")))

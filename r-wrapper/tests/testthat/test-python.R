@@ -3,6 +3,7 @@ test_that("Python's errors are plain R conditions", {
   expect_no_match(conditionMessage(error), "Traceback|py_last_error")
   expect_identical(unserialize(serialize(error, NULL))$message, error$message)
   expect_error(stemma(copies(1:2), colour = 1), "colour", class = "mdltable_error")
+  expect_error(read_variants("x.csv", header = 1), "header = 1 must be TRUE or FALSE")
   expect_error(stemma("a file name"), "first argument", class = "mdltable_input_error")
   expect_error(mdl_call("r.to_dist", 1), "no function", class = "mdltable_input_error")
 })

@@ -1,9 +1,10 @@
 test_that("R and Python give identical edges and bits on Heinrichi", {
   path <- data_file("traditions", "heinrichi_aligned.tsv")
   for (method in c("mdl", "mst")) {
-    found <- stemma(read_variants(path), method = method)
+    found <- stemma(read_heinrichi(), method = method, seed = 0)
     expected <- in_python(
-      sprintf("found = mdl.read_variants(%s).mdl.stemma('%s')", deparse(path), method),
+      sprintf("variants = mdl.read_variants(%s, encoding='cp1252')", deparse(path)),
+      sprintf("found = variants.mdl.stemma('%s')", method),
       "answer = {'bits': found.bits, 'edges': found.edges.to_dict('list')}"
     )
     expect_identical(found$bits, expected$bits)
@@ -11,28 +12,40 @@ test_that("R and Python give identical edges and bits on Heinrichi", {
   }
 })
 
-test_that("a result is plain data, which prints and survives saveRDS", {
-  found <- stemma(awkward(), method = "mst", root = "01")
-  expect_identical(class(found$edges), "data.frame")
-  expect_identical(found$nodes["01", "name"], "01")
-  expect_equal(sum(found$ledger$bits), found$bits)
-  expect_output(print(found), "4 witnesses.*\\$edges")
-  expect_output(print(summary(found)), found$ledger$part[1], fixed = TRUE)
-  path <- withr::local_tempfile()
-  saveRDS(found, path)
-  later <- in_new_session(function(path) mdltable::texts(readRDS(path)), path)
-  expect_identical(later, texts(found))
+test_that("set.seed() holds, and a seed of one's own leaves R's generator alone", {
+  run <- function(seed) {
+    withr::with_seed(seed, stemma(simulate_tradition(6, 60)$variants, "mst"))[c("edges", "options")]
+  }
+  expect_identical(run(1), run(1))
+  expect_false(run(1)$options$seed == run(2)$options$seed)
+  expect_false(identical(run(1)$edges, run(2)$edges))
+  withr::local_seed(1)
+  before <- .Random.seed
+  stemma(copies(1:2), "mst", seed = 3)
+  expect_identical(.Random.seed, before)
 })
 
-test_that("a saved result opens with arrow alone, and loads again", {
-  found <- stemma(awkward(), method = "mst")
-  folder <- withr::local_tempfile()
-  save_result(found, folder)
-  edges <- in_new_session(function(path) {
-    as.data.frame(arrow::read_feather(path, mmap = FALSE))
-  }, file.path(folder, "edges.arrow"))
-  expect_equal(edges, found$edges)
-  expect_identical(load_result(folder)$nodes, found$nodes)
+test_that("the editor's knowledge passes as R writes it", {
+  variants <- simulate_tradition(8, 200, seed = 2)$variants
+  found <- stemma(variants, families = c("W1", "W2"), exemplars = c(W4 = "W3"), outgroup = "W8")
+  expect_identical(found$edges$parent[match("W4", found$edges$child)], "W3")
+  expect_true(ape::is.monophyletic(as.phylo(found), c("W1", "W2")))
+  expect_true(found$rooted)
+  found <- stemma(copies(1:3), original = c("1" = "a", "2" = "a"), ancestors = FALSE)
+  expect_false(any(found$edges$parent %in% LETTERS))
+  expect_identical(archetype(found)$reading[1:2], c("a", "a"))
+  expect_setequal(evidence(found)$locus[evidence(found)$node == "D"], c("7", "8", "9"))
+  expect_identical(nrow(shifts(found)), 0L)
+})
+
+test_that("hypotheses are compared under their names", {
+  variants <- copies(c(1, 1, 2, 2, 3, 3))
+  found <- stemma(variants)
+  wrong <- ape::read.tree(text = "((D,F),(E,G),(A,(B,C)));")
+  verdict <- compare(variants, list(found = found, wrong = wrong))
+  expect_equal(verdict["wrong", "bits"], score(variants, wrong)$bits)
+  expect_identical(verdict["found", "difference"], 0)
+  expect_error(compare(variants, wrong), "list of stemmata", class = "mdltable_input_error")
 })
 
 test_that("texts and changes give the readings behind the edges", {
@@ -43,7 +56,7 @@ test_that("texts and changes give the readings behind the edges", {
 })
 
 test_that("code lengths are a named matrix, with the copy in the row", {
-  variants <- simulate_tradition(5, 100)$variants
+  variants <- simulate_tradition(5, 100, seed = 0)$variants
   expected <- in_python(
     "variants = mdl.simulate.tradition(5, 100).variants",
     "answer = variants.mdl.code_lengths().to_numpy()"
@@ -61,7 +74,7 @@ test_that("dates and weights pass as R writes them", {
   variants <- simulate_tradition(8, 200, seed = 2)$variants
   sigla <- rownames(variants)
   dates <- stats::setNames(list(1100, c(1200, 1250)), sigla[1:2])
-  found <- stemma(variants, dates = dates, weights = rep(1:2, 100))
+  found <- stemma(variants, dates = dates, weights = rep(1:2, 100), seed = 0)
   expected <- in_python(
     "variants = mdl.simulate.tradition(8, 200, seed=2).variants",
     "dates = dict(zip(variants.index, [1100, (1200, 1250)]))",

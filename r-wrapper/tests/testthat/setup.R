@@ -1,0 +1,2 @@
+# Calls without a seed follow R's generator.
+set.seed(1)

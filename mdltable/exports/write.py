@@ -11,8 +11,11 @@ from mdltable.atomic import PathLike, staged
 from mdltable.errors import InputError
 from mdltable.exports.delimited import distance_table, edge_table, reading_table
 from mdltable.exports.graphs import to_dot, to_graphml
+from mdltable.exports.latex import to_latex
 from mdltable.exports.newick import to_newick
 from mdltable.exports.nexus import character_nexus, distance_nexus, tree_nexus
+from mdltable.exports.page.document import to_html
+from mdltable.exports.tei import to_tei
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
 from mdltable.table.columns import Patterns
@@ -33,8 +36,11 @@ STEMMA_FORMATS: dict[str, Writer] = {
     **dict.fromkeys([".dot", ".gv"], to_dot),
     ".graphml": to_graphml,
     **_formats(tree_nexus, edge_table),
+    ".xml": lambda stemma: to_tei(stemma.collation, stemma.archetype()),
+    ".tex": lambda stemma: to_latex(stemma.collation, stemma.archetype()),
+    ".html": to_html,
 }
-VARIANT_FORMATS = _formats(character_nexus, reading_table)
+VARIANT_FORMATS = {**_formats(character_nexus, reading_table), ".xml": to_tei}
 
 
 def write_stemma(stemma: Stemma, path: PathLike) -> None:
@@ -47,7 +53,8 @@ def write_stemma(stemma: Stemma, path: PathLike) -> None:
     path
         Its suffix chooses Newick (.nwk, .tre), NEXUS (.nex), DOT (.dot, .gv), GraphML (.graphml)
         or a table of edges (.csv, .tsv). Newick and NEXUS join a run of lost generations into one
-        branch; the others keep every node.
+        branch; the others keep every node. TEI (.xml) and LaTeX (.tex) are an apparatus with the
+        archetype as its lemma, and .html is a page that shows the stemma and its evidence.
     """
     if not isinstance(stemma, Stemma):
         raise InputError("write_stemma takes the result of variants.mdl.stemma(), then a path.")
@@ -62,8 +69,8 @@ def write_variants(frame: pd.DataFrame, path: PathLike, *, columns: Patterns | N
     frame
         A collation: a row for each witness, a column for each locus.
     path
-        Its suffix chooses NEXUS characters (.nex), on which MrBayes and IQ-TREE run, or a table
-        (.csv, .tsv), in which a lacuna is `#LACUNA#` and an omission `om.`.
+        Its suffix chooses NEXUS characters (.nex), on which MrBayes and IQ-TREE run; TEI (.xml);
+        or a table (.csv, .tsv), in which a lacuna is `#LACUNA#` and an omission `om.`.
     columns
         Names or glob patterns of the loci to write; by default, all.
     """

@@ -211,7 +211,7 @@ def _assemble(witnesses: pd.Index, loci: pd.Index, runs: Sequence[_Run]) -> Coll
     def encode(run: _Run) -> Objects:
         places, read = run
         numbers, meanings, vocabulary = read()
-        numbers = np.require(numbers, np.int32, "CW").reshape(len(places), -1)
+        numbers = np.require(numbers, np.int32, ["C", "W"]).reshape(len(places), -1)
         where = slice(places[0], places[-1] + 1) if (np.diff(places) == 1).all() else places
         local, found = np.empty(numbers.shape, np.int16), np.empty(numbers.size, np.int32)
         counts, seen = np.empty(len(places), np.int64), np.full(len(vocabulary) + 1, -2, np.int32)

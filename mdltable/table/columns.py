@@ -29,7 +29,7 @@ def plain_names(names: pd.Index) -> list[Hashable]:
 def data_columns(frame: pd.DataFrame) -> pd.Index:
     """Every column but the mask."""
     check_unique(frame.columns, "columns")
-    return frame.columns.delete(frame.columns.get_loc(MASK)) if MASK in frame else frame.columns
+    return frame.columns[frame.columns != MASK] if MASK in frame else frame.columns
 
 
 def locus_columns(frame: pd.DataFrame, columns: Patterns | None) -> pd.Index:

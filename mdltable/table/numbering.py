@@ -44,7 +44,7 @@ def batches(frame: pd.DataFrame, wanted: Ints) -> Iterator[tuple[Ints, list[Any]
     places[wanted] = np.arange(len(wanted))
     width, place_of = batch_width(len(frame)), places.tolist()
     pending: dict[object, tuple[list[int], list[Any]]] = defaultdict(lambda: ([], []))
-    for block in frame._mgr.blocks:  # type: ignore[attr-defined]
+    for block in frame._mgr.blocks:
         columns, values = block.mgr_locs.as_array, block.values
         if values.ndim == 1:
             pieces = [([place], values)] if (place := place_of[columns[0]]) >= 0 else []
@@ -89,7 +89,7 @@ def number_cells(arrays: Sequence[Any]) -> Numbered:
             chunks = [chunk for array in arrays for chunk in array.__arrow_array__().chunks]
             return _strings(pa.chunked_array(chunks, _storage(first)).combine_chunks())
     elif isinstance(first, pd.arrays.IntegerArray | pd.arrays.FloatingArray):
-        return _listed(*pd.factorize(first._concat_same_type(arrays)))  # type: ignore[attr-defined]
+        return _listed(*pd.factorize(first._concat_same_type(arrays)))  # type: ignore[union-attr]
     elif isinstance(first, np.ndarray) and first.dtype != object:
         return _listed(*pd.factorize(np.concatenate(arrays).ravel()))
     cells = [np.asarray(array.astype(object, copy=False)) for array in arrays]
@@ -122,7 +122,7 @@ def _categories(columns: Sequence[pd.Categorical]) -> Numbered:
 def category_codes(frame: pd.DataFrame) -> Ints | None:
     """The codes that pandas holds, as rows × columns, if every column is a category of strings."""
     arrays: list[Any] = [None] * frame.shape[1]
-    for block in frame._mgr.blocks:  # type: ignore[attr-defined]
+    for block in frame._mgr.blocks:
         column = block.values
         if type(column) is not pd.Categorical or column.categories.inferred_type not in _TEXT:
             return None

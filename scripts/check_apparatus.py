@@ -70,7 +70,7 @@ def check_html(stemma: mdl.Stemma, path: Path) -> None:
         page.goto(path.as_uri())
         assert page.locator(".node text").all_text_contents() == names
         assert ("Unrooted" in page.inner_text("header")) != stemma.rooted
-        assert page.locator(".edge.weak").count() == (stemma.edges["support"].round(3) < 0.7).sum()
+        assert page.locator(".edge.weak").count() == (stemma.edges["support"].round(3) < 0.9).sum()
         for place, name in enumerate(names):
             page.locator(".node").nth(place).click()
             assert page.text_content("h2") == name

@@ -10,10 +10,9 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Objects
+from mdltable.results.doubt import SURE
 from mdltable.table.collation import LACUNA, Collation
 
-# A lemma with less than this chance says so.
-SURE = 0.9
 # The most words in one lemma.
 LONGEST_LEMMA = 8
 # No line has more lemmata than this.

@@ -15,6 +15,7 @@ import pandas as pd
 from mdltable.arrays import Floats
 from mdltable.exports.apparatus import attestations, plain_rows
 from mdltable.plots.stemmata.layout import families, place_nodes
+from mdltable.results.doubt import SURE
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import COPY
 from mdltable.table.forest import NO_PARENT, centres, rerooted
@@ -58,6 +59,7 @@ def _data(stemma: Stemma) -> dict[str, Any]:
         "method": stemma.options["method"],
         "bits": round(stemma.bits),
         "rooted": bool(stemma.rooted),
+        "sure": SURE,
         "nodes": rows(nodes, [], "name", "lost", "coverage", "root", "width", "x", "y"),
         "edges": rows(stemma.edges, ["parent", "child"], "kind", "support"),
         "evidence": rows(evidence, ["node"], "locus", "reading", "against", "bits"),

@@ -1,7 +1,7 @@
 "use strict";
 // Whatever comes from the data is set as text, never as markup.
 const data = JSON.parse(document.getElementById("data").textContent);
-const ROW = 58, HALF = 10, WEAK = 0.7, CONTEXT = 4, FIRST = 25, SMALLEST = 0.7, LARGEST = 1.3;
+const ROW = 58, HALF = 10, CONTEXT = 4, FIRST = 25, SMALLEST = 0.7, LARGEST = 1.3;
 const [svg, choice, panel] = ["stemma", "choice", "evidence"].map(id => document.getElementById(id));
 
 const nodes = data.nodes.map(([name, lost, coverage, root, width, x, y], id) => (
@@ -32,7 +32,7 @@ function drawEdge([from, to, kind, support]) {
   const [x, y] = [(parent.x + child.x) / 2, (top + bottom) / 2];
   const bend = kind === "copy" ? [0, 0] : down ? [ROW / 2, 0] : [0, ROW * 0.7];
   const d = `M${parent.x} ${top}Q${x + bend[0]} ${y + bend[1]} ${child.x} ${bottom}`;
-  const weak = support !== null && support < WEAK;
+  const weak = support !== null && support < data.sure;
   const element = shape("g", { class: `edge ${kind}${weak ? " weak" : ""}` },
     shape("path", { d }), shape("path", { d, class: "target" }));
   if (support !== null && percent(support) < 100) {

@@ -48,8 +48,8 @@ def check_tei(stemma: mdl.Stemma, path: Path) -> None:
 
 
 def check_tex(stemma: mdl.Stemma, path: Path) -> None:
-    """Both engines compile it, and the sigla print as they are written."""
-    for engine in "xelatex", "lualatex", "lualatex", "lualatex":
+    """Each engine compiles it, and the sigla print as they are written."""
+    for engine in "pdflatex", "xelatex", "lualatex", "lualatex", "lualatex":
         command = [engine, "-interaction=nonstopmode", "-halt-on-error", path.name]
         run = subprocess.run(command, cwd=path.parent, capture_output=True, text=True)
         assert not run.returncode, run.stdout[-1000:]

@@ -29,12 +29,12 @@ _Entry = tuple[str, list[str]]
 _PREAMBLE = r"""% Run lualatex or xelatex three times, so that the line numbers settle.
 \documentclass[a4paper]{article}
 \usepackage{iftex}
+% The first font tried that has your script is used. Look for "Missing character" in the log.
+\newif\iffound
+\newcommand{\tryfont}[1]{\iffound\else\IfFontExistsTF{#1}{%
+  \setmainfont{#1}\normalfont\iffontchar\font LETTER \foundtrue\fi}{}\fi}
 \iftutex
   \usepackage{fontspec}
-  % The first of these that has your script is used. Look for "Missing character" in the log.
-  \newif\iffound
-  \newcommand{\tryfont}[1]{\iffound\else\IfFontExistsTF{#1}{%
-    \setmainfont{#1}\normalfont\iffontchar\font LETTER \foundtrue\fi}{}\fi}
   \tryfont{Libertinus Serif}\tryfont{Linux Libertine O}\tryfont{Times New Roman}
   \tryfont{DejaVu Serif}\tryfont{FreeSerif}
 \else

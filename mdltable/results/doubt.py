@@ -33,7 +33,7 @@ def link_support(descent: Descent, n_witnesses: int, links: pd.DataFrame) -> Flo
     if not descent.alternatives:
         return np.full(len(links), np.nan)
     counted = ~as_set(descent.fragments)
-    shares = support.edge_support(descent.topology, descent.alternatives, n_witnesses, counted)
+    shares = support.edge_support(descent.topology(n_witnesses), descent.alternatives, counted)
     pairs = zip(links["parent"].tolist(), links["child"].tolist(), strict=True)
     return np.array([descent.fragments.get(link[1], shares[link]) for link in pairs], dtype=float)
 
@@ -41,11 +41,8 @@ def link_support(descent: Descent, n_witnesses: int, links: pd.DataFrame) -> Flo
 def root_chances(descent: Descent, n_witnesses: int, options: Mapping[str, Any]) -> Floats:
     """Each node's chance of being the root. Only "mdl" has evidence for one."""
     if options["method"] == "mdl" and descent.alternatives:
-        others, counted = (
-            [each.parents for each in descent.alternatives],
-            ~as_set(descent.fragments),
-        )
-        return support.root_chances(descent.parents, others, n_witnesses, counted)
+        topology, counted = descent.topology(n_witnesses), ~as_set(descent.fragments)
+        return np.asarray(support.root_chances(topology, descent.alternatives, counted).sum(axis=0))
     return np.where(root_is_given(options), descent.parents == NO_PARENT, np.nan)
 
 
@@ -64,13 +61,13 @@ def tables(descent: Descent, witnesses: pd.Index, options: Mapping[str, Any]) ->
     others, n, sigla = descent.alternatives, len(witnesses), witnesses.tolist()
     if not others:
         return restored({})
-    families = support.family_support(descent.topology, others, n, ~as_set(descent.fragments))
+    families = support.family_support(descent.topology(n), others, ~as_set(descent.fragments))
     sides = [
         (sorted(sigla[each] for each in members_of(side)), share)
         for side, share in families.items()
     ]
     directed = options["method"] == "mdl" or root_is_given(options)
-    lines = support.ancestry_chances(others, n) if directed else {}
+    lines = support.ancestry_chances(others) if directed else {}
     pairs = [(sigla[first], sigla[second], chance) for (first, second), chance in lines.items()]
 
     names = pd.Index([*sigla, *lost_names(max(len(each.parents) for each in others) - n, sigla)])

@@ -13,7 +13,7 @@ from mdltable.atomic import PathLike
 from mdltable.results import doubt, explanations
 from mdltable.results.outline import stemma_summary
 from mdltable.results.result import Result, make_ledger
-from mdltable.search.stemmata.descent import Descent, Topology
+from mdltable.search.stemmata.descent import Descent
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.edges import CONTAMINATION, COPY, lost_names
 from mdltable.table.forest import NO_PARENT, top_down, tops
@@ -21,6 +21,7 @@ from mdltable.table.gaps import runs
 from mdltable.table.index import index_from_json, index_to_json
 from mdltable.table.mask import with_mask
 from mdltable.table.parsimony import fewest_changes
+from mdltable.table.topology import Topology
 
 if TYPE_CHECKING:
     import networkx as nx
@@ -187,7 +188,7 @@ class Stemma(Result, kind="stemma"):
         copy, parents = (self.edges["kind"] == COPY).to_numpy(), np.full(len(names), NO_PARENT)
         parents[child[copy]] = parent[copy]
         topology = Topology(
-            parents, [*zip(parent[~copy].tolist(), child[~copy].tolist(), strict=True)]
+            parents, len(codes), [*zip(parent[~copy].tolist(), child[~copy].tolist(), strict=True)]
         )
         return replace(texts, witnesses=names[: len(codes)], codes=codes), texts, topology
 

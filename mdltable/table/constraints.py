@@ -54,6 +54,12 @@ class Constraints:
         older = {each: as_set(dated[latest < span[0]]) for each, span in self.dates.items()}
         return {witness: elders for witness, elders in older.items() if elders}
 
+    @property
+    def shapes_the_tree(self) -> bool:
+        """Whether any constraint rules out some trees."""
+        given = self.root is not None, self.elders, self.families, self.outgroup, self.exemplars
+        return any(given) or not self.ancestors
+
     def all_families(self, everyone: int) -> list[int]:
         """The families among `everyone`, with the two that an outgroup makes, largest first."""
         sides = [self.outgroup, ~self.outgroup] if self.outgroup else []

@@ -49,10 +49,9 @@ def rerooted(parents: Ints, *roots: int) -> Ints:
 
 def tops(parents: Ints) -> Ints:
     """The root above each node."""
-    roots = np.arange(len(parents))
-    for node in top_down(parents):
-        if parents[node] != NO_PARENT:
-            roots[node] = roots[parents[node]]
+    roots = np.where(parents == NO_PARENT, np.arange(len(parents)), parents)
+    for _ in range(len(parents).bit_length()):
+        roots = roots[roots]
     return roots
 
 
@@ -89,9 +88,9 @@ def descendants(parents: Ints, n_witnesses: int, more: Sequence[tuple[int, int]]
 
 def median(parents: Sequence[int], ends: Sequence[int]) -> int:
     """The node at which the paths between three nodes of one tree meet."""
-    first, second, third = (lineage(parents, end) for end in ends)
-    shared = {*first} & {*second} | {*first} & {*third} | {*second} & {*third}
-    return max(shared, key=lambda node: len(lineage(parents, node)))
+    first, second, third = (lineage(parents, end)[::-1] for end in ends)
+    pairs = (first, second), (first, third), (second, third)
+    return max(([a for a, b in zip(*pair, strict=False) if a == b] for pair in pairs), key=len)[-1]
 
 
 def pruned(parents: Ints, n_witnesses: int, wanted: Sequence[int] = ()) -> tuple[Ints, Ints]:

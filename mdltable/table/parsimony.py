@@ -9,7 +9,10 @@ from mdltable.table.forest import top_down
 
 
 def fewest_changes(codes: Ints, parents: Ints) -> Ints:
-    """Every node's codes. A locus that no witness of a tree has stays a lacuna in that tree."""
+    """Every node's codes. A locus that no witness of a tree has stays a lacuna in that tree.
+
+    A change that could lie on either of two edges is put on the lower.
+    """
     texts = np.full((codes.shape[1], len(parents)), LACUNA, dtype=np.int16)
     texts[:, : len(codes)] = codes.T
     n_readings = codes.max(axis=0, initial=0).astype(np.int64) + 1
@@ -39,7 +42,7 @@ def _fill(texts: Ints, n_readings: Ints, parents: Ints, order: Ints, votes: Ints
             if text[node] != LACUNA:
                 continue
             best = text[parents[node]] if parents[node] >= 0 else np.int16(LACUNA)
-            most = 0 if best == LACUNA else votes[node, best]
+            most = 0 if best == LACUNA else votes[node, best] + 1
             for reading in readings:
                 if votes[node, reading] > most:
                     best, most = np.int16(reading), votes[node, reading]

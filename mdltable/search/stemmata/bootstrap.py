@@ -8,8 +8,9 @@ from functools import partial
 import numpy as np
 
 from mdltable.parallel import process_pool, thread_map
-from mdltable.search.stemmata.descent import Descent, Topology
+from mdltable.search.stemmata.descent import Descent
 from mdltable.table.collation import Collation
+from mdltable.table.topology import Topology
 
 # A search of a collation, with a root and a seed.
 Search = Callable[[Collation, int | None, int], Descent]
@@ -38,4 +39,4 @@ def _replicate(search: Search, collation: Collation, root: int | None, seed: int
     """The loci keep their order, so that runs and stretches stay whole."""
     n_loci = len(collation.loci)
     places = np.sort(np.random.default_rng(seed).choice(n_loci, n_loci))
-    return search(collation.take_loci(places), root, seed).topology
+    return search(collation.take_loci(places), root, seed).topology(len(collation.witnesses))

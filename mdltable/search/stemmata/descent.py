@@ -8,14 +8,7 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.table.forest import NO_PARENT
-
-
-@dataclass(frozen=True, eq=False)
-class Topology:
-    """A stemma's shape alone: `parents` as in `Descent`, and each (second exemplar, copy)."""
-
-    parents: Ints
-    contamination: Sequence[tuple[int, int]] = ()
+from mdltable.table.topology import Topology
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,10 +49,10 @@ class Descent:
     alternatives: Sequence[Topology] = ()
     fragments: dict[int, float] = field(default_factory=dict)
 
-    @property
-    def topology(self) -> Topology:
+    def topology(self, n_witnesses: int) -> Topology:
         """The shape alone."""
-        return Topology(self.parents, [(extra.parent, extra.child) for extra in self.contamination])
+        links = [(extra.parent, extra.child) for extra in self.contamination]
+        return Topology(self.parents, n_witnesses, links)
 
 
 def priced_forest(parents: Ints, bits: Floats, shape_bits: float | None = None) -> Descent:

@@ -1,156 +1,156 @@
-"""What a set of alternative stemmata says: how often they agree with each claim."""
+"""What a set of alternative stemmata says: how often they agree with each claim.
+
+Only the witnesses of the set `counted` have a say in a claim. Fragments are left out of it, since
+one that wanders would make every family look doubtful.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
-from mdltable.search.stemmata.descent import Topology
-from mdltable.table.forest import NO_PARENT, children_of, descendants, top_down, tops
-from mdltable.table.sets import as_rows, members_of
+from mdltable.arrays import Floats
+from mdltable.table.forest import NO_PARENT, children_of, top_down
+from mdltable.table.sets import as_rows, as_set, members_of
+from mdltable.table.topology import Topology
 
 Link = tuple[int, int]
 
 
-def _splits(parents: Ints, below: list[int], counted: int) -> list[frozenset[int]]:
-    """For each node, the two sets into which the edge above it parts its tree's `counted`."""
-    return [
-        frozenset({clade & counted, below[top] & ~clade & counted})
-        for clade, top in zip(below, tops(parents).tolist(), strict=True)
-    ]
+def _splits(topology: Topology, counted: int) -> list[tuple[int, int]]:
+    """For each node, the two sets into which the edge above it parts its tree, the lesser first."""
+    sides = zip(topology.clades, topology.wholes, strict=True)
+    pairs = ((clade & counted, (whole ^ clade) & counted) for clade, whole in sides)
+    return [(one, other) if one < other else (other, one) for one, other in pairs]
 
 
-def claims_of(topology: Topology, n_witnesses: int, counted: int) -> dict[Link, list[Hashable]]:
-    """What each edge says about the `counted` witnesses, from the weakest claim to the strongest.
+def claims_of(topology: Topology, counted: int) -> dict[Link, list[Hashable]]:
+    """What each edge says about the witnesses, from the weakest claim to the strongest.
 
     An edge splits its tree's witnesses in two, and which way it points is left aside. An edge
-    between two witnesses also says that no lost copy stands between them. Contamination says
-    that the witnesses below its child have a second source, and which witnesses lie on the side
-    of it.
+    between two witnesses also says that no lost copy stands between them. In a run of edges with
+    one split, each above the lowest says that the run is so long. Contamination says that the
+    witnesses below its child have a second source, and which witnesses lie on the side of it.
     """
-    parents, below = topology.parents.tolist(), descendants(topology.parents, n_witnesses)
+    parents, below, n = topology.parents.tolist(), topology.clades, topology.n_witnesses
     claims: dict[Link, list[Hashable]] = {}
-    for node, split in enumerate(_splits(topology.parents, below, counted)):
+    splits, run = _splits(topology, counted), Counter[tuple[int, int]]()
+    for node in reversed(top_down(topology.parents)):
         if (parent := parents[node]) != NO_PARENT:
-            direct = [(split, frozenset({parent, node}))] if max(parent, node) < n_witnesses else []
-            claims[parent, node] = [split, *direct]
+            split = splits[node]
+            claims[parent, node] = [(split, run[split])]
+            run[split] += 1
+            if parent < n and node < n:
+                claims[parent, node].append((split, frozenset({parent, node})))
     for second, copy in topology.contamination:
         # Which of two exemplars is the main one can turn on a few loci, so both are claimed.
-        mixed = below[copy] & counted
-        sources = parents[copy], second
-        claims[second, copy] = [(mixed, below[source] & ~mixed & counted) for source in sources]
+        mixed, sources = below[copy] & counted, (parents[copy], second)
+        claims[second, copy] = [
+            ("mixed", mixed, below[each] & ~mixed & counted) for each in sources
+        ]
     return claims
 
 
 def edge_support(
-    topology: Topology, alternatives: Sequence[Topology], n_witnesses: int, counted: int
+    topology: Topology, alternatives: Sequence[Topology], counted: int
 ) -> dict[Link, float]:
     """For each (parent, child), the share of the alternatives that make all of its claims."""
     votes = Counter[Hashable]()
     for other in alternatives:
-        claimed = claims_of(other, n_witnesses, counted).values()
-        votes.update({claim for claims in claimed for claim in claims})
-    claimed_here = claims_of(topology, n_witnesses, counted).items()
-    return {link: votes[claims[-1]] / len(alternatives) for link, claims in claimed_here}
+        votes.update({claim for claims in claims_of(other, counted).values() for claim in claims})
+    claimed = claims_of(topology, counted).items()
+    return {link: votes[claims[-1]] / len(alternatives) for link, claims in claimed}
 
 
 def family_support(
-    topology: Topology, alternatives: Sequence[Topology], n_witnesses: int, counted: int
+    topology: Topology, alternatives: Sequence[Topology], counted: int
 ) -> dict[int, float]:
     """The share of the alternatives that have each split, with two or more on each side.
 
     A split is named by the side that lies below it in `topology`, or else by the smaller. Witnesses
-    that are not `counted` have no say, and go with the side that has them more often.
+    that are not counted go with the side that has them more often.
     """
-    sides: dict[frozenset[int], list[int]] = defaultdict(list)
-    below = descendants(topology.parents, n_witnesses)
-    drawn = {clade & counted for clade in below}
+    seen: dict[tuple[int, int], list[tuple[int, int]]] = defaultdict(list)
     for other in alternatives:
-        below, seen = descendants(other.parents, n_witnesses), {}
-        splits = _splits(other.parents, below, counted)
-        for clade, top, split in zip(below, tops(other.parents).tolist(), splits, strict=True):
-            if len(split) == 2 and min(map(int.bit_count, split)) > 1:
-                named = min(split, key=lambda side: (side not in drawn, side.bit_count(), side))
-                seen[split] = clade if named == clade & counted else below[top] ^ clade
-        for split, side in seen.items():
-            sides[split].append(side)
-    placed, support = members_of(~counted & (1 << n_witnesses) - 1), {}
-    for found in sides.values():
-        with_it = (
-            each for each in placed if 2 * sum(side >> each & 1 for side in found) > len(found)
-        )
-        support[found[0] & counted | sum(1 << each for each in with_it)] = len(found) / len(
-            alternatives
-        )
+        sides = zip(other.clades, other.wholes, strict=True)
+        for split, side in dict(zip(_splits(other, counted), sides, strict=True)).items():
+            seen[split].append(side)
+    drawn = {clade & counted for clade in topology.clades}
+    placed, support = members_of(~counted & (1 << topology.n_witnesses) - 1), {}
+    for split, found in seen.items():
+        if min(map(int.bit_count, split)) > 1:
+            family = min(split, key=lambda side: (side not in drawn, side.bit_count(), side))
+            full = [clade if clade & counted == family else whole ^ clade for clade, whole in found]
+            family |= as_set(
+                k for k in placed if 2 * sum(side >> k & 1 for side in full) > len(full)
+            )
+            support[family] = len(found) / len(alternatives)
     return support
 
 
-def ancestry_chances(alternatives: Sequence[Topology], n_witnesses: int) -> dict[Link, float]:
-    """For each (ancestor, descendant), the share of the alternatives in which one leads to the other."""
-    lines = Counter[tuple[int, int]]()
+def ancestry_chances(alternatives: Sequence[Topology]) -> dict[Link, float]:
+    """For each (ancestor, descendant), the share of the alternatives that have it so."""
+    n, lines = alternatives[0].n_witnesses, Counter[tuple[int, int]]()
     for other in alternatives:
-        below = descendants(other.parents, n_witnesses, other.contamination)[:n_witnesses]
-        lines.update(
-            (each, line ^ 1 << each) for each, line in enumerate(below) if line != 1 << each
-        )
-    votes = np.zeros((n_witnesses, n_witnesses), np.int32)
-    rows = as_rows([line for _, line in lines], n_witnesses)
+        lines.update(pair for pair in enumerate(other.heirs[:n]) if pair[1].bit_count() > 1)
+    votes = np.zeros((n, n), np.int32)
+    rows = as_rows([line for _, line in lines], n)
     for ((ancestor, _), count), row in zip(lines.items(), rows, strict=True):
         votes[ancestor, row] += count
+    np.fill_diagonal(votes, 0)
     pairs = np.argwhere(votes).tolist()
     return {(first, second): votes[first, second] / len(alternatives) for first, second in pairs}
 
 
-def root_chances(
-    parents: Ints, alternatives: Sequence[Ints], n_witnesses: int, counted: int
-) -> Floats:
-    """For each node, the share of the alternatives that begin at it, or in a lost copy just above.
+def root_chances(topology: Topology, alternatives: Sequence[Topology], counted: int) -> Floats:
+    """The shares of the alternatives that begin at each node, and in a lost copy just above it.
 
     A lost root is matched by its branches: to the edge that is most like its largest one.
     """
-    below = [clade & counted for clade in descendants(parents, n_witnesses)]
-    above, top, copies = parents.tolist(), tops(parents).tolist(), children_of(parents.tolist())
-    chances, roots = np.zeros(len(parents)), Counter[tuple[int, int, bool]]()
+    n, chances = topology.n_witnesses, np.zeros((2, len(topology.parents)))
+    roots = Counter[tuple[int, int, bool]]()
     for other in alternatives:
-        lines, forks = descendants(other, n_witnesses), children_of(other.tolist())
-        for root in forks[NO_PARENT]:
-            while (
-                root >= n_witnesses
-                and len(branches := [c for c in forks[root] if lines[c] & counted]) == 1
-            ):
+        for root in np.flatnonzero(other.parents == NO_PARENT).tolist():
+            while root >= n and len(branches := _branches(other, root, counted)) == 1:
                 root = branches[0]
-            if root < n_witnesses:
-                chances[root] += 1
+            if root < n:
+                chances[0, root] += 1
             elif branches:
-                largest = max((lines[branch] & counted for branch in branches), key=int.bit_count)
-                roots[lines[root] & counted, largest, len(branches) == 2] += 1
-    for (whole, branch, on_edge), count in roots.items():
-        edges = (
-            node for node in top_down(parents) if above[node] != NO_PARENT and below[node] & whole
-        )
-        misfits = (
-            ((below[node] ^ side).bit_count(), -place, node, side == branch)
+                largest = max(
+                    (other.clades[each] & counted for each in branches), key=int.bit_count
+                )
+                roots[other.clades[root] & counted, largest, len(branches) == 2] += 1
+
+    above, below = topology.parents.tolist(), [clade & counted for clade in topology.clades]
+    copies = children_of(above)
+    passed = [
+        node >= n and sum(bool(below[each]) for each in copies[node]) == 1 + (above[node] < 0)
+        for node in range(len(above))
+    ]
+    edges = [
+        node for node in top_down(topology.parents) if above[node] != NO_PARENT and not passed[node]
+    ]
+    for (whole, branch, within), count in roots.items():
+        misfits = [
+            ((below[node] ^ side).bit_count(), place, node, side == branch)
             for place, node in enumerate(edges)
             for side in (branch, whole ^ branch)
-        )
-        if (best := min(misfits, default=None)) is None:
-            continue
-        *_, node, is_below = best
-        fork = above[node]
-        while above[fork] != NO_PARENT and below[fork] == below[node]:
-            fork = above[fork]
-        two_way = fork >= n_witnesses and sum(bool(below[copy]) for copy in copies[fork]) <= 2
-        at_top = fork == top[node] and two_way
-        chances[fork if (at_top if on_edge else is_below) else node] += count
+            if below[node] & whole
+        ]
+        if misfits:
+            *_, node, faces_down = min(misfits)
+            line = [above[node]]
+            while passed[line[-1]] and above[line[-1]] != NO_PARENT:
+                line.append(above[line[-1]])
+            # A lost copy that the edge only passes through stands for any within it.
+            on_the_way = [each for each in line if passed[each]]
+            if within:
+                chances[(0, on_the_way[-1]) if on_the_way else (1, node)] += count
+            else:
+                chances[0, line[-1] if faces_down else node] += count
     return chances / len(alternatives)
 
 
-def likeliest_root(parents: Ints, alternatives: Sequence[Ints], n_witnesses: int) -> int:
-    """The likeliest node of one tree. A witness without copies must be likelier than not."""
-    chances = root_chances(parents, alternatives, n_witnesses, -1)
-    return int(
-        np.argmax(
-            np.where(np.isin(np.arange(len(parents)), parents) | (chances > 0.5), chances, -1)
-        )
-    )
+def _branches(topology: Topology, node: int, counted: int) -> list[int]:
+    copies = np.flatnonzero(topology.parents == node).tolist()
+    return [copy for copy in copies if topology.clades[copy] & counted]

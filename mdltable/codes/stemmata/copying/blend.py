@@ -47,7 +47,9 @@ class Reconstruction:
     attested
         The same shape: where it or a descendant has evidence.
     recurrence
-        The further changes that each character can expect in the whole stemma.
+        The further origins that each character can expect in the whole stemma.
+    fragility
+        The share of the copies that met its kind of innovation in their exemplar and mended it.
     """
 
     characters: Characters
@@ -55,6 +57,7 @@ class Reconstruction:
     innovated: Bools
     attested: Bools
     recurrence: Floats
+    fragility: Floats
 
     @classmethod
     def of(cls, characters: Characters, parents: Ints) -> "Reconstruction":
@@ -65,17 +68,24 @@ class Reconstruction:
         attested[: len(states)] = states != 0
         for node in (node for node in reversed(order) if parents[node] != NO_PARENT):
             attested[parents[node]] |= attested[node]
-        steps = np.count_nonzero((texts != texts[parents])[parents != NO_PARENT], axis=0)
-        innovated = texts != texts[tops(parents)]
-        return cls(characters, parents, innovated, attested, recurrences(characters, steps))
+        innovated, copies = texts != texts[tops(parents)], parents != NO_PARENT
+        before, after, change = innovated[parents[copies]], innovated[copies], characters.change
+        origins, mended, met = (
+            np.count_nonzero(each, axis=0)
+            for each in (after & ~before, before & ~after, before & attested[copies])
+        )
+        imagined = constants.IMAGINED_MEETINGS
+        fragility = np.bincount(change, mended)[change] + imagined * constants.FRAGILITY[change]
+        fragility /= np.bincount(change, met)[change] + imagined
+        recurrence = recurrences(characters, origins)
+        return cls(characters, parents, innovated, attested, recurrence, fragility)
 
     def change_chances(self, copy: int, exemplar: int, mender: float, places: Ints) -> Floats:
         """The chance that a copy differs from an exemplar at these characters."""
-        weight, fragility = self.characters.weight, constants.FRAGILITY[self.characters.change]
+        weight = self.characters.events
         own = weight @ (self.innovated[copy] != self.innovated[self.parents[copy]]) + 1
-        text = weight @ self.attested[copy] + 1
-        gain = self.recurrence[places] * max(own / text, 1 / len(self.parents))
-        mended = mender * fragility[places] * self.innovated[exemplar, places]
+        gain = self.recurrence[places] * own / (weight @ self.attested[copy] + 1)
+        mended = mender * self.fragility[places] * self.innovated[exemplar, places]
         return np.clip(gain + mended, LEAST_CHANCE, MOST_CHANCE)
 
     def blend(self, copy: int, main: int, second: int) -> Blend:
@@ -83,8 +93,9 @@ class Reconstruction:
         sources = [int(self.parents[copy]), main, second]
         texts = self.innovated[sources]
         places = np.flatnonzero(np.any(texts != texts[0], axis=0) & self.attested[copy])
-        differs, weight = texts[:, places] != self.innovated[copy, places], self.characters.weight
-        alone, mixed = [], []
+        differs, weight = texts[:, places] != self.innovated[copy, places], self.characters.events
+        telling = weight[places] @ (texts[1, places] != texts[2, places])
+        weight, alone, mixed = weight / (1 + (telling / constants.MOST_TELLING) ** 2) ** 0.5, [], []
         for mender in constants.MENDERS:
             change = np.array([self.change_chances(copy, each, mender, places) for each in sources])
             chances = np.where(differs, change, 1 - change) ** weight[places]
@@ -98,9 +109,9 @@ class Reconstruction:
 
     def without(self, blend: Blend) -> "Reconstruction":
         """With no weight on what a blend has explained, so that no other can claim it."""
-        weight = self.characters.weight.copy()
+        weight = self.characters.events.copy()
         weight[blend.borrowed] = 0
-        return replace(self, characters=replace(self.characters, weight=weight))
+        return replace(self, characters=replace(self.characters, events=weight))
 
 
 def contamination_nats(n_manuscripts: int) -> float:

@@ -32,8 +32,10 @@ class Characters:
         See `Variant`. Types are numbered.
     original
         The state that the editor judges original, or 0.
-    weight
+    events
         How much of an independent event the character is.
+    weight
+        The same, tempered: what the character counts for in the likelihood.
     present
         Witnesses × loci: where there is no lacuna.
     """
@@ -43,6 +45,7 @@ class Characters:
     change: Ints
     type: Ints
     original: Ints
+    events: Floats
     weight: Floats
     present: Bools
 
@@ -59,17 +62,18 @@ def characters_of(
     change = np.array([variant.change for variant in variants], dtype=np.int64)
     types = ((_family(variant.change), variant.type) for variant in variants)
     kind = pd.factorize(np.fromiter(types, object, len(variants)))[0]
-    weight = np.ones(len(variants))
+    events, temper = np.ones((2, len(variants)))
     if not sequences:
         repeats = habit_sizes(holders, kind)
         near = np.isin(change, [Change.GARBLING, Change.CORRECTION, Change.SLIP])
         change[near & (repeats > constants.SPELLING_REPEATS)] = Change.SPELLING
-        weight /= act_sizes(variants) * repeats**constants.HABIT
-        weight[np.isin(change, [Change.CASE, Change.PUNCTUATION])] *= constants.ACCIDENTAL
-        weight /= 1 + weight.sum() / (n * constants.MOST_EVENTS)
+        events /= act_sizes(variants) * repeats**constants.HABIT
+        temper[np.isin(change, [Change.CASE, Change.PUNCTUATION])] = constants.ACCIDENTAL
+        temper /= 1 + temper @ events / (n * constants.MOST_EVENTS)
     original = _original_states(collation, variants, states, originals)
     present = collation.codes != LACUNA
-    return Characters(states, locus, change, kind, original, weight * weights[locus], present)
+    events *= weights[locus]
+    return Characters(states, locus, change, kind, original, events, events * temper, present)
 
 
 def _family(change: Change) -> int:

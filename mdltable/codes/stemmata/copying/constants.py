@@ -58,6 +58,8 @@ NEAR = 1 / 3
 LONG_GAP = 3
 # A scribe's k changes of one type count as k ** (1 − HABIT) events. Fitted.
 HABIT = 0.75
+# So many of them are put down to chance. Fitted.
+CHANCE_REPEATS = 0.0
 # A change of letters is a spelling if the same witnesses have it this often.
 SPELLING_REPEATS = 3
 # What a change of case or punctuation counts for: transcribers and printers make them too. Fitted.
@@ -83,7 +85,7 @@ SURVIVAL_NATS = 2.0
 # The odds that two forks next to each other are one manuscript.
 BUSHINESS = np.array([0.5, 1.5])
 # A run of lost copies goes on with the chance RUN × √loss, up to this many generations. Fitted.
-RUN, MOST_GENERATIONS = 0.4, 6
+RUN, MOST_GENERATIONS = 0.25, 6
 # An edge without a copy still shows changes: the transcriber's, and chance agreements. Their log
 # rate, relative to the edges around; how much less between two forks; and their gamma shape,
 # which is under 1 so that fewer changes always speak for no copy. Fitted.
@@ -108,7 +110,11 @@ BORROWED = (0.2, 0.35, 0.5)
 # How often the copy may change exemplar in the whole text: at every variant, or in stretches.
 SWITCHES = (np.inf, 2.0)
 # A scribe's mending is tried at these multiples of the usual, lest it be taken for borrowing.
-MENDERS = (1.0, 3.0)
+MENDERS = (1.0, 2.0)
+# In learning the usual, the starting fragility counts as this many cases.
+IMAGINED_MEETINGS = 30.0
+# As with `MOST_EVENTS`: the differences between two exemplars count as at most this many. Fitted.
+MOST_TELLING = 80.0
 # The cost of a second exemplar, beyond naming its two ends. Fitted.
 CONTAMINATION_NATS = 4.0
 
@@ -123,3 +129,5 @@ FRAGMENT = 0.2
 # What each difference from a manuscript costs a fragment that is placed under it: about the log of
 # the odds against a change at a locus.
 DIFFERENCE_NATS = 3.0
+# The odds that a fragment was copied from a given witness, and not from a given lost copy.
+WITNESS_ODDS = 0.3

@@ -22,7 +22,7 @@ def character_evidence(characters: Characters, parents: Ints) -> tuple[Ints, Int
     n, copies = characters.states.shape[1], children_of(parents.tolist())
     changed = (texts.innovated != texts.innovated[parents]) & (parents != NO_PARENT)[:, None]
     again = np.maximum(changed.sum(axis=0) - 1, 0)
-    price = characters.weight * np.log1p(len(parents) / (texts.recurrence + again))
+    price = characters.events * np.log1p(len(parents) / (texts.recurrence + again))
 
     def witnessed(node: int, places: Ints, but: int = NO_PARENT) -> Ints:
         """How many of a manuscript's lines, and twice itself, vouch for its characters."""

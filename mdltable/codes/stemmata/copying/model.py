@@ -23,12 +23,15 @@ class Model:
         Of each edge; see `pruning`.
     expected
         Edges × (1 + generations): the odds of each number of copies, given the other edges.
+    copied
+        The chance that each edge has a copy, given them all.
     """
 
     tree: Tree
     rate: Floats
     mending: Floats
     expected: Floats
+    copied: Floats
     habits: Habits
     scribes: Scribes
 
@@ -38,27 +41,23 @@ class Model:
         rate = lengths / lengths[:-1].mean() / 1.3
         expected = allowed * np.append(1, 0.2 ** np.arange(constants.MOST_GENERATIONS))
         usual = habits.usual_habits(rate[:-1].sum(), sequences)
-        return cls(tree, rate, np.minimum(rate, 1), expected, usual, Scribes.unknown())
+        return cls(tree, rate, np.minimum(rate, 1), expected, np.minimum(rate, 1), usual, Scribes.unknown())
 
     def rerooted(self, node: int, share_above: float) -> "Model":
         """The model with its root on the edge above `node`, so far along it."""
         tree, before = self.tree.rerooted(node)
-        ends = self.tree.children[-1]
-        rate, mending, expected = self.rate.copy(), self.mending.copy(), self.expected.copy()
-        longer = ends[np.argmax(rate[ends])]
-        rate[ends], mending[ends], expected[ends] = (
-            rate[ends].sum(),
-            mending[longer],
-            expected[longer],
-        )
-        if self.tree.parents[node] == len(rate) - 1:  # The share was of one of the old root's two.
-            share_above = 1 - (1 - share_above) * self.rate[node] / rate[node]
-        rate, mending, expected = rate[before], mending[before], expected[before]
-        ends, shares = tree.children[-1], np.clip([1 - share_above, share_above], 1e-3, 1)
-        rate[ends] *= shares
-        mending[ends] *= shares
-        expected[ends] = (expected[ends] / expected[ends].sum(axis=1, keepdims=True)) + 0.1
-        return replace(self, tree=tree, rate=rate, mending=mending, expected=expected)
+        old, new = self.tree.children[-1], tree.children[-1]
+        if node in old:  # The share was of one of the two edges that now become one.
+            share_above = 1 - (1 - share_above) * self.rate[node] / self.rate[old].sum()
+        rate = self.rate.copy()
+        rate[old] = rate[old].sum()
+        source = np.where(np.isin(before, old), old[np.argmax(self.rate[old])], before)
+        parts = rate[before], self.mending[source], self.copied[source]
+        for part in parts:
+            part[new] *= np.clip([1 - share_above, share_above], 1e-3, 1)
+        expected = self.expected[source]
+        expected[new] += 0.1
+        return Model(tree, *parts[:2], expected, parts[2], self.habits, self.scribes)
 
 
 def prune(model: Model, patterns: Patterns) -> tuple[Floats, Floats]:
@@ -130,4 +129,5 @@ def with_generations(
     own = np.column_stack([scribes.mean(scribes.noise, bare), scribes.mean(scribes.pace, copied)])
     expected = (generations.chances + 1e-9) * allowed / own
     expected /= expected.sum(axis=1, keepdims=True)
-    return replace(model, expected=expected, scribes=scribes), generations
+    copied = 1 - generations.chances[:, 0]
+    return replace(model, expected=expected, copied=copied, scribes=scribes), generations

@@ -40,8 +40,7 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     contrary = constants.CONTRARY[:, None, None]
     stays, odds = (np.log((1 - contrary) * each / mean + contrary) for each in (stays, odds))
 
-    copies = model.expected[:, 1:].sum(axis=1) / model.expected.sum(axis=1)
-    copied = np.minimum(model.rate / np.exp(scribes.log_usual_rate), 1) * (copies > 0)
+    copied = model.copied
     below = np.array([clade.bit_count() for clade in tree.clades])
     centring = constants.CENTRALITY * copied * np.log(below / np.maximum(tree.n_leaves - below, 1))
     steps = odds - stays + gains[1] + centring[:, None] * PLACES
@@ -49,13 +48,25 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     logs = (stays[:, :-1].sum(axis=1) + crossed[:, tree.parents])[:, :, None] + steps
     logs = np.logaddexp.reduce(logs + np.log(constants.CONTRARY_PRIOR)[:, None, None])
 
-    # Within an edge the root is one more lost copy. At a leaf it must also have survived.
-    loss = scribes.mean(scribes.loss, constants.LOSS)
+    # Within an edge the root is one more lost copy. Each manuscript counts once, by its own edge.
     another = 2 * (1 - scribes.mean(scribes.loss, run_chances())[0])
     logs[:, :-1] += np.log(another * copied / (len(PLACES) - 1) + 1e-12)[:, None]
-    logs[: tree.n_leaves, -1] += np.log(1 - loss)
+    logs[:, -1] += np.log(np.where(tree.parents == len(up) - 1, 1, copied + 1e-12))
+    logs[: tree.n_leaves, -1] += np.log(_end_odds(model))
     logs[-1] = -np.inf
     return np.asarray(logs)
+
+
+def _end_odds(model: Model) -> float:
+    """The odds that a root is a witness with one line of copies, against a manuscript with more.
+
+    It must have survived. And the more the other witnesses form a chain, the likelier that it is
+    one more link, and not a fork (Laplace's rule).
+    """
+    survival = 1 - float(model.scribes.mean(model.scribes.loss, constants.LOSS))
+    ends = max(float(model.copied[: model.tree.n_leaves].sum()), 2)
+    links = max(model.tree.n_leaves - ends - survival * (ends - 2), 0)
+    return survival + (links + 1) ** 2 / (ends * (ends - 1.5))
 
 
 def _summed_down(order: Ints, parents: Ints, values: Floats) -> Floats:

@@ -1,6 +1,7 @@
 """The parts of a reading, and the edits that turn one word into a near miss."""
 
 import re
+from functools import lru_cache
 
 from rapidfuzz.distance import OSA, Levenshtein
 
@@ -26,6 +27,7 @@ def split_reading(reading: str) -> tuple[str, str, str]:
     return word, "plain", marks
 
 
+@lru_cache(maxsize=1 << 15)
 def near_edits(word: str, variant: str) -> list[Edit]:
     """The edits from `word` to `variant` if that is a near miss, and otherwise none.
 

@@ -31,14 +31,15 @@ class Mixture:
 
 
 def mixtures_of(
-    characters: Characters, parents: Ints, lenders: Bools, *, settled: bool
+    characters: Characters, parents: Ints, ancestors: bool, *, settled: bool
 ) -> list[Mixture]:
-    """The second exemplars among `lenders` that save more than they cost, the best first.
+    """The second exemplars that save more than they cost, the best first.
 
     A copy of two exemplars is drawn to a place between them. So unless the stemma is `settled`,
-    another main exemplar is tried too.
+    another main exemplar is tried too. A witness lends only if there may be `ancestors`.
     """
     texts, cost = Reconstruction.of(characters, parents), contamination_nats(len(parents))
+    lenders = (np.arange(len(parents)) >= characters.states.shape[1]) | ancestors
     copies, found = children_of(parents.tolist()), []
     for copy in np.flatnonzero(parents != NO_PARENT).tolist():
         main, tried = int(parents[copy]), []
@@ -79,7 +80,7 @@ def _reached(copies: list[list[int]], top: int) -> Bools:
 
 def _sources(texts: Reconstruction, copy: int, base: int, free: Bools, least: float) -> list[int]:
     """The manuscripts that best explain where a copy departs from `base`, by `least` nats or more."""
-    innovated, weight = texts.innovated, texts.characters.weight
+    innovated, weight = texts.innovated, texts.characters.events
     places = np.flatnonzero(innovated[copy] != innovated[base])
     price = -weight[places] * np.log(texts.change_chances(copy, base, 1.0, places))
     explained = np.where(free, (innovated[:, places] == innovated[copy, places]) @ price, 0)

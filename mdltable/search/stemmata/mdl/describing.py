@@ -9,10 +9,11 @@ import numpy as np
 from mdltable.codes.stemmata.archetype import likeliest, root_chances
 from mdltable.codes.stemmata.copying.blend import contamination_nats
 from mdltable.codes.stemmata.difference import difference_bits
-from mdltable.search.stemmata.descent import Contamination, Descent, Topology
+from mdltable.search.stemmata.descent import Contamination, Descent
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.forest import NO_PARENT
 from mdltable.table.parsimony import fewest_changes
+from mdltable.table.topology import Topology
 
 
 def described(

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from mdltable.search.stemmata.descent import Topology
 from mdltable.table.constraints import Constraints
 from mdltable.table.forest import NO_PARENT, children_of, descendants, lineage, pruned, top_down
-from mdltable.table.sets import as_set, members_of
+from mdltable.table.sets import members_of
+from mdltable.table.topology import Topology
 
 
 class _Draft:
@@ -66,10 +66,11 @@ class _Draft:
         self.parents[copy] = exemplar
 
 
-def enforced(
-    topology: Topology, n_witnesses: int, given: Constraints, barred_roots: int
-) -> Topology:
+def enforced(topology: Topology, given: Constraints, barred_roots: int) -> Topology:
     """The stemma with its constraints met. No witness of `barred_roots` is left as a root."""
+    n_witnesses = topology.n_witnesses
+    if not (given.shapes_the_tree or barred_roots or topology.contamination):
+        return topology
     draft = _Draft(topology.parents.tolist(), n_witnesses, given)
     trees = [clade for clade, above in zip(draft.below(), draft.parents, strict=True) if above < 0]
     families = [family for tree in trees for family in given.all_families(tree)]
@@ -97,7 +98,9 @@ def enforced(
     for link in topology.contamination:
         kept += [link] * _may_lend(draft, kept, link, families, unwanted)
     parents, number = pruned(np.array(draft.parents), n_witnesses, [second for second, _ in kept])
-    return Topology(parents, [(int(number[second]), int(number[copy])) for second, copy in kept])
+    return Topology(
+        parents, n_witnesses, [(int(number[second]), int(number[copy])) for second, copy in kept]
+    )
 
 
 def _generation(copy: int, given: Constraints) -> int:
@@ -113,19 +116,17 @@ def _may_lend(
 ) -> bool:
     """Whether one more second exemplar makes no circle, and no descent that is forbidden."""
     second, copy = link
-    sources, heirs = (
-        set(lineage(draft.parents, second)),
-        set(top_down(np.array(draft.parents), copy)),
+    sources = lineage(draft.parents, second)
+    for source in sources:
+        for lender in (lender for lender, borrower in earlier if borrower == source):
+            sources += [each for each in lineage(draft.parents, lender) if each not in sources]
+    if copy in sources or draft.parents[copy] in (second, NO_PARENT) or link in earlier:
+        return False
+    if not (families or unwanted):
+        return True
+    below = draft.below()
+    heirs = descendants(np.array(draft.parents), draft.n_witnesses, earlier)[copy]
+    barred = (
+        unwanted.get(each, 0) | (~below[each] if below[each] in families else 0) for each in sources
     )
-    for _ in earlier:
-        for lender, borrower in earlier:
-            sources |= set(lineage(draft.parents, lender)) if borrower in sources else set()
-            heirs |= set(top_down(np.array(draft.parents), borrower)) if lender in heirs else set()
-    witnesses, below = as_set(node for node in heirs if node < draft.n_witnesses), draft.below()
-    return not (
-        copy in sources
-        or not witnesses
-        or draft.parents[copy] in (second, NO_PARENT)
-        or any(witnesses & unwanted.get(source, 0) for source in sources)
-        or any(below[source] in families and witnesses & ~below[source] for source in sources)
-    )
+    return bool(below[copy]) and not any(heirs & each for each in barred)

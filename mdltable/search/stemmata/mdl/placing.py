@@ -1,87 +1,121 @@
 """Putting fragments and duplicates into a stemma that was found without them."""
 
-from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.search.stemmata.mdl.groups import Group
+from mdltable.search.stemmata.mdl.pricing import Tradition
 from mdltable.table.collation import LACUNA
 from mdltable.table.forest import NO_PARENT, children_of, median, top_down
-
-# The odds that a fragment was copied from a given witness, and not from a given lost copy.
-WITNESS_ODDS = 0.3
-
-
-def landmarks(parents: Ints, n_witnesses: int) -> list[tuple[int, ...]]:
-    """For each node, three witnesses whose paths meet at or near it. They find it in any stemma."""
-    order, copies = top_down(parents), children_of(parents.tolist())
-    nearest = {}  # The distance and number of the nearest witness below, and then elsewhere.
-    for node in reversed(order):
-        lines = [(nearest[copy][0] + 1, nearest[copy][1]) for copy in copies[node]]
-        nearest[node] = (0, node) if node < n_witnesses else min(lines)
-    marks, outside = [()] * len(order), {}  # type: list[tuple[int, ...]], dict[int, tuple[int, int]]
-    for node in order:
-        ways = [nearest[copy] for copy in copies[node]] + [outside[node]] if node in outside else []
-        ways = sorted(ways or [nearest[copy] for copy in copies[node]])
-        if node < n_witnesses:
-            marks[node] = (node,) * 3
-        else:
-            marks[node] = tuple(witness for _, witness in (ways * 3)[:3])
-        for copy in copies[node]:
-            others = [(-1, node)] if node < n_witnesses else [w for w in ways if w != nearest[copy]]
-            if others:
-                outside[copy] = others[0][0] + 1, others[0][1]
-    return marks
+from mdltable.table.parsimony import fewest_changes
+from mdltable.table.topology import Topology
 
 
-def counterpart(marks: tuple[int, ...], parents: Sequence[int]) -> int:
-    """The node of another stemma that has these landmarks."""
-    return marks[0] if len({*marks}) == 1 else median(parents, marks)
+@dataclass(eq=False)
+class Forest:
+    """A stemma of all the witnesses, to which each group's tree is added."""
+
+    parents: list[int]
+    contamination: list[tuple[int, int]]
+
+    def add(self, tree: Topology, core: list[int]) -> list[int]:
+        """Add the tree of these witnesses, and return its nodes' numbers here."""
+        size, n_lost = len(self.parents), len(tree.parents) - len(core)
+        number = [*core, *range(size, size + n_lost), NO_PARENT]
+        self.parents += [NO_PARENT] * n_lost
+        for node, parent in enumerate(tree.parents.tolist()):
+            self.parents[number[node]] = number[parent]
+        self.contamination += [(number[one], number[other]) for one, other in tree.contamination]
+        return number
+
+    def hang(self, witnesses: list[int], exemplar: int) -> None:
+        """Make these witnesses copies of a manuscript."""
+        for witness in witnesses:
+            self.parents[witness] = exemplar
+
+    def hang_any(self, alike: list[int], rng: np.random.Generator) -> None:
+        """In the place of the first of some duplicates, put any of them or a lost copy of them all."""
+        above, exemplar = self.parents[alike[0]], int(rng.choice(alike))
+        if rng.random() < 0.5:
+            exemplar = len(self.parents)
+            self.parents.append(above)
+        self.parents = [exemplar if parent == alike[0] else parent for parent in self.parents]
+        self.hang(alike, exemplar)
+        self.parents[exemplar] = above
 
 
-def fragment_chances(fragment: Ints, texts: Ints, n_witnesses: int, weights: Floats) -> Floats:
+def plant(
+    forests: list[Forest],
+    trees: list[Topology],
+    group: Group,
+    tradition: Tradition,
+    rng: np.random.Generator,
+) -> dict[int, float]:
+    """Add a group's best tree to the first forest, and a draw to each other, with all its witnesses.
+
+    In the best tree no other witness moves. A duplicate hangs from its twin if that has readings of
+    its own, and else beside it. Returns each fragment's chance of being where it is.
+    """
+    numbers = [forest.add(tree, group.core) for forest, tree in zip(forests, trees, strict=True)]
+    if not group.fragments and not group.duplicates:
+        return {}
+    parents, codes, marks = trees[0].parents, tradition.collation.codes, landmarks(trees[0])
+    texts, support = fewest_changes(codes[group.core], parents), {}
+    for fragment in group.fragments:
+        chances = _chances(codes[fragment], texts, len(group.core), tradition.weights)
+        exemplar = _exemplar(chances, parents)
+        forests[0].hang([fragment], numbers[0][exemplar])
+        support[fragment] = float(chances[exemplar])
+        for draw, node in enumerate(rng.choice(len(chances), len(trees) - 1, p=chances), start=1):
+            forests[draw].hang([fragment], numbers[draw][counterpart(marks[node], trees[draw])])
+    for first, rest in group.duplicates.items():
+        node = group.core.index(first)
+        plain = parents[node] != NO_PARENT and np.array_equal(texts[node], texts[parents[node]])
+        forests[0].hang(rest, forests[0].parents[first] if plain else first)
+        for forest in forests[1:]:
+            forest.hang_any([first, *rest], rng)
+    return support
+
+
+def _chances(fragment: Ints, texts: Ints, n_witnesses: int, weights: Floats) -> Floats:
     """The chance that a fragment descends from each manuscript, given all their texts as codes."""
     loci = np.flatnonzero(fragment != LACUNA)
     differences = (texts[:, loci] != fragment[loci]) @ weights[loci]
     odds = np.exp(constants.DIFFERENCE_NATS * (differences.min() - differences))
-    odds[:n_witnesses] *= WITNESS_ODDS
+    odds[:n_witnesses] *= constants.WITNESS_ODDS
     return np.asarray(odds / odds.sum())
 
 
-def fragment_exemplar(chances: Floats, parents: Ints) -> int:
-    """The likeliest manuscript. A witness has no other copy only if it is likelier than not."""
-    forks = np.isin(np.arange(len(parents)), parents) | (chances > 0.5)
-    passed = np.bincount(
-        parents[~forks & (parents != NO_PARENT)],
-        chances[~forks & (parents != NO_PARENT)],
-        len(parents),
-    )
-    return int(np.argmax(np.where(forks, chances + passed, -1)))
+def _exemplar(chances: Floats, parents: Ints) -> int:
+    """The likeliest. A witness without copies yields to its exemplar, unless likelier than not."""
+    yields = ~np.isin(np.arange(len(parents)), parents) & (chances <= 0.5)
+    yielded = np.bincount(parents[yields], chances[yields], len(parents))
+    return int(np.argmax(np.where(yields, -1, chances + yielded)))
 
 
-def with_duplicates(
-    parents: list[int], group: Group, distinct: set[int], rng: np.random.Generator | None
-) -> None:
-    """Add the duplicates, at random or, without `rng`, so that no other witness moves.
+def landmarks(tree: Topology) -> list[list[int]]:
+    """For each node, three witnesses whose paths meet at or near it. They find it in any stemma."""
+    order, copies = top_down(tree.parents), children_of(tree.parents.tolist())
+    # The distance and number of the nearest witness: at or below each node, and by way of its parent.
+    below, outside = {}, dict[int, list[tuple[int, int]]]()
+    for node in reversed(order):
+        lines = [(below[copy][0] + 1, below[copy][1]) for copy in copies[node]]
+        below[node] = (0, node) if node < tree.n_witnesses else min(lines)
+    marks: list[list[int]] = [[] for _ in order]
+    for node in order:
+        ways = sorted([below[copy] for copy in copies[node]] + outside.get(node, []))
+        ways = [(-1, node)] if node < tree.n_witnesses else ways
+        marks[node] = [witness for _, witness in (ways * 3)[:3]]
+        for copy in copies[node]:
+            outside[copy] = [
+                (far + 1, witness) for far, witness in ways if witness != below[copy][1]
+            ][:1]
+    return marks
 
-    They then hang from their twin if it has readings of its own, as the `distinct` witnesses do,
-    and else beside it. In a draw, any one of them may be the exemplar of the rest, or a lost copy.
-    """
-    for first, rest in group.duplicates.items():
-        above, exemplar = parents[first], first
-        if rng is None:
-            exemplar = first if first in distinct or above == NO_PARENT else above
-        else:
-            if rng.random() < 0.5:
-                exemplar = int(rng.choice([first, *rest]))
-            else:
-                exemplar = len(parents)
-                parents.append(above)
-            parents[:] = [exemplar if parent == first else parent for parent in parents]
-            parents[first] = exemplar
-        for witness in rest:
-            parents[witness] = exemplar
-        if rng is not None:
-            parents[exemplar] = above
+
+def counterpart(marks: list[int], tree: Topology) -> int:
+    """The node of another stemma that has these landmarks."""
+    return median(tree.parents.tolist(), marks)

@@ -26,11 +26,11 @@ from mdltable.codes.stemmata.copying.shape import branching_nats
 from mdltable.codes.stemmata.copying.tree import resolved
 from mdltable.codes.stemmata.copying.volumes import volumes_of
 from mdltable.codes.stemmata.difference import bits_per_word
-from mdltable.search.stemmata.descent import Topology
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.fitting import NEVER, first_model, parsimonious
 from mdltable.table.collation import Collation
 from mdltable.table.forest import NO_PARENT, descendants, tops
+from mdltable.table.topology import Topology
 
 READINGS, LACUNAE, STEMMA = "readings (estimate)", "lacunae", "stemma"
 CONTAMINATION, HABITS = "contamination", "traits of readings"
@@ -89,7 +89,9 @@ def account_of(topology: Topology, tradition: Tradition) -> Account:
         number[nodes] = np.arange(len(nodes))
         nats[READINGS] += readings_bits(collation.take_witnesses(members), word_bits) * math.log(2)
         links = [(number[second], number[copy]) for second, copy in topology.contamination]
-        own = Topology(number[parents[nodes]], [link for link in links if min(link) >= 0])
+        own = Topology(
+            number[parents[nodes]], len(members), [link for link in links if min(link) >= 0]
+        )
         if len(members) > 1:
             _add_tree(own, members, tradition, nats, by_locus)
     nats[COPYING] = float(by_locus.sum())

@@ -29,24 +29,27 @@ class Replicate:
     generations: Ints
 
 
-def replicates_of(
-    model: Model,
-    characters: Characters,
-    patterns: Patterns,
-    bounds: Bounds,
-    n_replicates: int,
-    n_draws: int,
-    seed: int,
-    executor: Executor | None,
-) -> list[Replicate]:
-    """At least `n_replicates`, and as many as `effort` allows, with `n_draws` or so in all."""
-    affordable = effort.WORK / (len(model.rate) * patterns.n_variable + 1)
-    usual = np.clip(affordable, effort.FEWEST_REPLICATES, effort.MOST_REPLICATES)
-    n_chains = -(-int(max(usual, n_replicates)) // effort.CHAIN)
-    each = -(-n_draws // (n_chains * effort.CHAIN))
-    chain = partial(_chain, model, characters.locus, characters.weight, patterns, bounds, each)
-    seeds = np.random.SeedSequence(seed).spawn(n_chains)
-    return [found for run in thread_map(chain, seeds, "alternatives", executor) for found in run]
+@dataclass(frozen=True, eq=False)
+class Resampling:
+    """The fewest replicates, the number of draws from them all, and how to run them."""
+
+    n_replicates: int
+    n_draws: int
+    seed: int
+    executor: Executor | None
+
+    def replicates(
+        self, model: Model, characters: Characters, patterns: Patterns, bounds: Bounds
+    ) -> list[Replicate]:
+        """As many as were asked for, or as `effort` allows if that is more."""
+        affordable = effort.WORK / (len(model.rate) * patterns.n_variable + 1)
+        usual = np.clip(affordable, effort.FEWEST_REPLICATES, effort.MOST_REPLICATES)
+        n_chains = -(-int(max(usual, self.n_replicates)) // effort.CHAIN)
+        each = -(-self.n_draws // (n_chains * effort.CHAIN))
+        chain = partial(_chain, model, characters.locus, characters.weight, patterns, bounds, each)
+        seeds = np.random.SeedSequence(self.seed).spawn(n_chains)
+        runs = thread_map(chain, seeds, "alternatives", self.executor)
+        return [replicate for run in runs for replicate in run]
 
 
 def _chain(

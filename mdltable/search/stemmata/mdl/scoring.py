@@ -8,10 +8,10 @@ import pandas as pd
 from rapidfuzz.distance import OSA
 
 from mdltable.errors import InputError, listing
-from mdltable.search.stemmata.descent import Topology
 from mdltable.search.stemmata.mdl.pricing import Account, Tradition, account_of
 from mdltable.table.edges import COPY
 from mdltable.table.forest import NO_PARENT, descendants, pruned
+from mdltable.table.topology import Topology
 
 
 def check_names(edges: pd.DataFrame, witnesses: pd.Index) -> pd.Index:
@@ -96,7 +96,9 @@ def scored(edges: pd.DataFrame, tradition: Tradition) -> tuple[Topology, Account
         ]
         parents, number = pruned(parents, len(witnesses), [second for second, _ in extra])
         topology = Topology(
-            parents, [(int(number[one]), int(number[other])) for one, other in extra]
+            parents,
+            len(witnesses),
+            [(int(number[one]), int(number[other])) for one, other in extra],
         )
         return topology, account_of(topology, tradition), [*names[number >= len(witnesses)]]
 

@@ -18,7 +18,7 @@ _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')
 
 
 def edge_table(stemma: Stemma, separator: str) -> str:
-    """The stemma's `edges`. A witness that nothing connects has a row without a parent."""
+    """The stemma's `edges`, and whether it is `rooted`. A lone witness has no parent."""
     rows = [
         [_cell(parent), _cell(child), kind, *map(_number, numbers)]
         for parent, child, kind, *numbers in stemma.edges.to_numpy(dtype=object)
@@ -26,7 +26,8 @@ def edge_table(stemma: Stemma, separator: str) -> str:
     blanks = [""] * (stemma.edges.shape[1] - 2)
     alone = stemma.nodes.index[~stemma.nodes["cluster"].duplicated(keep=False)]
     rows += [["", _cell(name), *blanks] for name in alone]
-    return _table([list(stemma.edges.columns), *rows], separator)
+    rows = [[*row, str(stemma.rooted)] for row in rows]
+    return _table([[*stemma.edges.columns, "rooted"], *rows], separator)
 
 
 def reading_table(collation: Collation, separator: str) -> str:

@@ -2,7 +2,10 @@
 
 import re
 
-from mdltable.errors import InputError
+import pandas as pd
+
+from mdltable.exports.tei import check_xml
+from mdltable.results.doubt import SURE
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION
 
@@ -11,19 +14,32 @@ def to_dot(stemma: Stemma) -> str:
     """The stemma in DOT, marked for both Stemmaweb and OpenStemmata.
 
     A witness has `class=extant`. A lost node has `class=hypothetical` and is grey. Contamination
-    is dashed.
+    is dashed. A weak edge is thin and shows its `support`. A stemma that is not `rooted` is an
+    undirected graph, whose edges are written from its likeliest root.
     """
-    lines = []
-    for name, lost in stemma.nodes["lost"].items():
-        marks = "class=hypothetical, color=grey" if lost else "class=extant"
+    kind, joint = ("digraph", "->") if stemma.rooted else ("graph", "--")
+    lines = [] if stemma.rooted else ["graph [layout=neato, overlap=scale]"]
+    for name, lost, root in stemma.nodes[["lost", "root"]].itertuples():
+        marks = ["class=hypothetical", "color=grey"] if lost else ["class=extant"]
         # Graphviz reads backslashes and entities in a label, which by default is the name.
-        label = str(name).replace("\\", "\\\\").replace("&", "&amp;")
-        shown = "" if label == name else ', label="{}"'.format(label.replace('"', '\\"'))
-        lines.append(f"{_identifier(str(name))} [{marks}{shown}]")
-    for parent, child, kind in stemma.edges[["parent", "child", "kind"]].to_numpy():
-        style = " [style=dashed]" if kind == CONTAMINATION else ""
-        lines.append(f"{_identifier(parent)} -> {_identifier(child)}{style}")
-    return 'digraph "Stemma" {\n' + "".join(f"  {line};\n" for line in lines) + "}\n"
+        if (label := name.replace("\\", "\\\\").replace("&", "&amp;")) != name:
+            marks.append('label="{}"'.format(label.replace('"', '\\"')))
+        if root > 0 and not stemma.rooted:
+            marks.append(f"root_chance={root:.3f}")
+        lines.append(_identifier(name) + _attributes(marks))
+    for parent, child, how, support in stemma.edges[["parent", "child", "kind", "support"]].values:
+        marks = ["style=dashed", "dir=forward"] if how == CONTAMINATION else []
+        if pd.notna(support):
+            marks.append(f"support={support:.3f}")
+        if support < SURE:
+            # Dots would read as contamination.
+            marks += [f'label="{support:.0%}"', "fontsize=10", "color=grey50", "penwidth=0.5"]
+        lines.append(f"{_identifier(parent)} {joint} {_identifier(child)}{_attributes(marks)}")
+    return f'{kind} "Stemma" {{\n' + "".join(f"  {line};\n" for line in lines) + "}\n"
+
+
+def _attributes(marks: list[str]) -> str:
+    return f" [{', '.join(marks)}]" if marks else ""
 
 
 def _identifier(name: str) -> str:
@@ -32,15 +48,21 @@ def _identifier(name: str) -> str:
 
 
 def to_graphml(stemma: Stemma) -> str:
-    """The stemma in GraphML, with the columns of `nodes` and `edges` as attributes."""
+    """The stemma in GraphML, with the columns of `nodes` and `edges` as attributes.
+
+    A stemma that is not `rooted` is undirected. Since a reader may then swap an edge's ends, each
+    also names its `parent`.
+    """
     import networkx as nx
 
-    for name in stemma.nodes.index:
-        if re.search("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]", name):
-            raise InputError(f"XML cannot hold the control character in {name!r}. Rename it.")
+    check_xml(*stemma.nodes.index)
     graph = stemma.to_networkx()
-    if stemma.edges["support"].isna().all():
-        for _, _, attributes in graph.edges(data=True):
-            del attributes["support"]
+    for *ends, attributes in [*graph.nodes(data=True), *graph.edges(data=True)]:
+        for name in [name for name, value in attributes.items() if pd.isna(value)]:
+            del attributes[name]
+        if ends[1:] and not stemma.rooted:
+            attributes["parent"] = ends[0]
     lines = nx.generate_graphml(graph, named_key_ids=True)
-    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
+    text = "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', *lines, ""])
+    # networkx would write an undirected graph's ends in any order.
+    return text if stemma.rooted else text.replace('="directed">', '="undirected">', 1)

@@ -27,7 +27,7 @@ def to_tei(collation: Collation, archetype: pd.DataFrame | None = None) -> str:
     from lxml.builder import ElementMaker  # type: ignore[import-not-found]
 
     sigla, loci = collation.witnesses.tolist(), list(map(str, collation.loci))
-    _check_xml(*sigla, *loci, *set(collation.readings))
+    check_xml(*sigla, *loci, *set(collation.readings))
     named = all(map(_NAME.fullmatch, sigla)) and _LACUNA not in sigla
     ids = sigla if named else [f"w{row + 1}" for row in range(len(sigla))]
     tag = ElementMaker(namespace=TEI, nsmap={None: TEI})
@@ -81,7 +81,7 @@ def to_tei(collation: Collation, archetype: pd.DataFrame | None = None) -> str:
     return declaration + etree.tostring(document, encoding="unicode", pretty_print=True)
 
 
-def _check_xml(*texts: str) -> None:
+def check_xml(*texts: str) -> None:
     """Refuse the characters that XML has no way to write."""
     for text in filter(_NOT_XML.search, texts):
         raise InputError(f"XML cannot hold the control character in {text!r}. Take it out.")

@@ -34,12 +34,22 @@ def plot_stemma(
         A .svg, .pdf or .png file to write, whole or not at all. Without one the figure belongs to
         pyplot: a notebook shows it, and so does `matplotlib.pyplot.show`.
     kind
-        "stemma" has the root on top, generations in rows, lost nodes grey, contamination dashed
-        and support in per cent over each copy; it grows so that no labels overlap. "matrix" is
-        the bits of each witness given each other one. "lacunae" shows where each has no text.
+        "stemma" has weak edges faint, lost nodes grey and contamination dashed; it grows so that
+        no labels overlap. "matrix" is the bits of each witness given each other one. "lacunae"
+        shows where each has no text.
     **options
-        `title`, for any kind. For "stemma", `key=False` leaves out the key. For "matrix", `code`
-        is as in `code_lengths`.
+        title
+            For any kind.
+        rooted
+            For "stemma": True puts the root on top and generations in rows, and False spreads the
+            tree from its middle. By default, `stemma.rooted`.
+        support
+            For "stemma": whether every edge shows its support in per cent. By default only those
+            under 90 do, and only if they are 30 or fewer.
+        key
+            For "stemma": False leaves out the key and the caption.
+        code
+            For "matrix", as in `code_lengths`.
 
     Returns
     -------

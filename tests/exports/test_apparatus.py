@@ -112,20 +112,10 @@ def test_the_page_holds_the_evidence_as_text_and_may_load_nothing(hostile, tmp_p
     shown = [[names[node], data["loci"][at], reading] for node, at, reading, *_ in data["evidence"]]
     assert shown == stemma.evidence()[["node", "locus", "reading"]].to_numpy().tolist()
     assert set(MARKUP) <= set(names) & {reading for *_, reading in shown}
+    assert [node.text_content() for node in page.find_class("node")] == names
     stored, script = page.iter("script")
     assert "<" not in stored.text
     digest = base64.b64encode(hashlib.sha256(script.text.encode()).digest()).decode()
     policy = page.find("head/meta[@http-equiv]").get("content")
     assert policy.startswith("default-src 'none'")
     assert digest in policy
-
-
-@pytest.mark.parametrize("root", [None, "W01"])
-def test_only_a_rooted_stemma_has_a_top_and_no_names_overlap(root, tmp_path):
-    variants = mdl.simulate.tradition(30, 200, seed=0).variants.mdl.mark_lacuna("W30")
-    _, data = page_of(variants.mdl.stemma("mst", root=root), tmp_path)
-    width, x, y = np.array([node[-3:] for node in data["nodes"]]).T
-    assert data["rooted"] == (y.min() == 0) == (root is not None)
-    assert all(abs(y[parent] - y[child]) == 1 for parent, child, *_ in data["edges"])
-    touching = (y[:, None] == y) & (2 * abs(x[:, None] - x) < width[:, None] + width)
-    assert touching.sum() == len(x)

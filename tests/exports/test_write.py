@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 import subprocess
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import dendropy
@@ -30,7 +31,7 @@ def collation_of(sigla, words=WORDS):
     return pd.DataFrame(cells, index=sigla, columns=[f"=l {n}" for n in range(60)], dtype=object)
 
 
-def stemma_of(sigla, contaminated=True):
+def stemma_of(sigla, contaminated=True, rooted=True):
     """A lost root and a lost inner node; some witnesses are ancestors, and some copies exact."""
     n = len(sigla)
     parents = np.array([n, n + 1, n + 1, *(np.arange(3, n) // 2 - 1), -1, n])
@@ -40,7 +41,10 @@ def stemma_of(sigla, contaminated=True):
     ]
     descent = Descent(parents, np.arange(n + 2.0) % 3, {"all": 1.0}, extra * contaminated)
     collation = Collation.from_frame(collation_of(sigla))
-    return mdl.Stemma.from_descent(descent, collation, {"method": "given"})
+    stemma = mdl.Stemma.from_descent(descent, collation, {"method": "score" if rooted else "mst"})
+    return replace(
+        stemma, edges=stemma.edges.assign(support=np.resize([1, 0.25], len(stemma.edges)))
+    )
 
 
 def links(edges):
@@ -64,9 +68,10 @@ def written(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".dot", ".csv", ".TSV"])
-def test_our_reader_gets_the_stemma_back(written, suffix):
-    stemma = stemma_of([*SIGLA, "end\\", 'in\\"side', "two\nlines"])
+@pytest.mark.parametrize("rooted", [True, False])
+@pytest.mark.parametrize("suffix", [".nwk", ".nex", ".dot", ".graphml", ".csv", ".TSV"])
+def test_our_reader_gets_the_stemma_back(written, suffix, rooted):
+    stemma = stemma_of([*SIGLA, "end\\", 'in\\"side', "two\nlines"], rooted=rooted)
     assert links(read_stemma(written(stemma, suffix))) == links(stemma.edges)
 
 
@@ -124,14 +129,17 @@ def test_commonnexus_reads_distances(tmp_path):
     assert np.array_equal(matrix.loc[sigla, sigla].astype(float), distances, equal_nan=True)
 
 
-def test_graphviz_reads_and_shows_every_name(written):
-    stemma = stemma_of(SIGLA)
+@pytest.mark.parametrize("rooted", [True, False])
+def test_graphviz_reads_and_shows_every_name_and_the_doubt(written, rooted):
+    stemma = stemma_of(SIGLA, rooted=rooted)
     graph = json.loads(run("dot", "-Tjson", written(stemma, ".dot")))
     names = [node["name"] for node in graph["objects"]]
     picture = ElementTree.fromstring(run("dot", "-Tsvg", written(stemma, ".dot")))
     shown = [label.text for label in picture.iterfind(".//{*}text")]
     assert names == stemma.nodes.index.tolist()
-    assert sorted(shown) == sorted(names)
+    assert sorted(shown) == sorted(names + ["25%"] * (len(stemma.edges) // 2))
+    assert graph["directed"] == rooted
+    assert sorted(float(edge["support"]) for edge in graph["edges"]) == sorted(stemma.edges.support)
     assert [node["class"] == "hypothetical" for node in graph["objects"]] == [*stemma.nodes["lost"]]
     assert links(stemma.edges) == {
         (names[edge["tail"]], names[edge["head"]], "contamination" if "style" in edge else "copy")
@@ -144,6 +152,22 @@ def test_networkx_reads_graphml(written):
     graph = nx.read_graphml(written(stemma, ".graphml"))
     assert set(graph.edges(data="kind")) == links(stemma.edges)
     assert dict(graph.nodes(data="lost")) == stemma.nodes["lost"].to_dict()
+
+
+@pytest.mark.parametrize("rooted", [True, False])
+def test_graphs_and_tables_hold_the_doubt(written, rooted):
+    stemma = stemma_of(list("ABCDEF"), rooted=rooted)
+    assert stemma.to_dot().startswith("digraph" if rooted else "graph")
+    assert ("->" in stemma.to_dot()) == rooted
+    table = pd.read_csv(written(stemma, ".csv"))
+    assert table["support"].equals(stemma.edges["support"])
+    assert set(table["rooted"]) == {rooted}
+    graph = nx.read_graphml(path := written(stemma, ".graphml"))
+    assert graph.is_directed() == rooted
+    for edge in stemma.edges.itertuples():
+        assert graph.edges[edge.parent, edge.child]["support"] == edge.support
+    nx.write_graphml(graph, path)
+    assert links(read_stemma(path)) == links(stemma.edges)
 
 
 @pytest.mark.r

@@ -12,8 +12,8 @@ def test_a_stemma_is_sketched_and_its_names_stay_text(stemma_of, awkward_names):
     assert not page.findall(".//script")
     assert set(awkward_names) <= {cell.text for cell in page.iter("td")}
     sketch = ElementTree.fromstring(base64.b64decode(page.find(".//img").get("src").split(",")[1]))
-    assert {*awkward_names, "α", "100"} <= {text.text for text in sketch.iterfind("{*}text")}
-    assert len(sketch.findall("{*}polyline[@stroke-dasharray]")) == 1
+    assert {*awkward_names, "α", "84"} <= {text.text for text in sketch.iterfind(".//{*}text")}
+    assert len(sketch.findall(".//{*}polyline[@marker-end]")) == 1
 
 
 def test_a_vast_stemma_stays_small(stemma_of):

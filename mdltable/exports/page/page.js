@@ -1,12 +1,16 @@
 "use strict";
 // Whatever comes from the data is set as text, never as markup.
 const data = JSON.parse(document.getElementById("data").textContent);
-const ROW = 58, HALF = 10, CONTEXT = 4, FIRST = 25, SMALLEST = 0.7, LARGEST = 1.3;
-const [svg, choice, panel] = ["stemma", "choice", "evidence"].map(id => document.getElementById(id));
+const CONTEXT = 4, FIRST = 25, SMALLEST = 0.75, LARGEST = 1.5;
+const [svg, choice, panel] = ["main svg", "#choice", "#evidence"].map(path => document.querySelector(path));
 
-const nodes = data.nodes.map(([name, lost, coverage, root, width, x, y], id) => (
-  { id, name, lost, coverage, root, width, x, y: y * ROW, edges: [], copies: [], evidence: [] }
+const nodes = data.nodes.map(([name, lost, coverage, root], id) => (
+  { id, name, lost, coverage, root, parts: [], edges: [], copies: [], evidence: [] }
 ));
+for (const [from, to, kind, support] of data.edges) {
+  nodes[to].edges.push({ parent: nodes[from], kind, support });
+  if (kind === "copy") nodes[from].copies.push(nodes[to]);
+}
 const witnesses = nodes.filter(node => !node.lost);
 for (const [node, locus, reading, against, bits] of data.evidence) {
   nodes[node].evidence.push({ locus, reading, against, bits });
@@ -18,61 +22,40 @@ function fill(element, attributes, children) {
   return element;
 }
 const html = (tag, attributes, ...children) => fill(document.createElement(tag), attributes, children);
-const shape = (tag, attributes, ...children) =>
-  fill(document.createElementNS(svg.namespaceURI, tag), attributes, children);
 const percent = share => Math.round(100 * share);
 const counted = (count, one, many) => `${count.toLocaleString("en")} ${count === 1 ? one : many}`;
 const spelt = reading => reading ? html("bdi", {}, reading) : html("i", {}, reading === "" ? "om." : "lac.");
 const { compare } = new Intl.Collator("en", { numeric: true });
+const labels = some => some.map(node => node.element);
 const named = some => some.map(node => node.name).sort(compare).join(", ");
 
-function drawEdge([from, to, kind, support]) {
-  const parent = nodes[from], child = nodes[to], down = Math.sign(child.y - parent.y);
-  const [top, bottom] = [parent.y + HALF * (down || 1), child.y - HALF * (down || -1)];
-  const [x, y] = [(parent.x + child.x) / 2, (top + bottom) / 2];
-  const bend = kind === "copy" ? [0, 0] : down ? [ROW / 2, 0] : [0, ROW * 0.7];
-  const d = `M${parent.x} ${top}Q${x + bend[0]} ${y + bend[1]} ${child.x} ${bottom}`;
-  const weak = support !== null && support < data.sure;
-  const element = shape("g", { class: `edge ${kind}${weak ? " weak" : ""}` },
-    shape("path", { d }), shape("path", { d, class: "target" }));
-  if (support !== null && percent(support) < 100) {
-    // Lines fan out from the row at 0, so there is more room towards their other end.
-    const along = kind !== "copy" ? 0.5 : Math.abs(child.y) > Math.abs(parent.y) ? 0.7 : 0.3;
-    const at = {
-      x: parent.x + along * (child.x - parent.x) + bend[0] / 2,
-      y: top + along * (bottom - top) + bend[1] / 2,
-    };
-    element.append(shape("text", at, String(percent(support))));
+function listen() {
+  for (const element of svg.querySelectorAll("[data-node]")) {
+    const node = nodes[element.dataset.node];
+    node.parts.push(element);
+    element.onclick = () => choose(node);
+    if (!element.matches(".node")) continue;
+    node.element = fill(element, { tabindex: 0, role: "button" }, []);
+    element.onkeydown = event => event.key === "Enter" && choose(node);
   }
-  element.onclick = () => choose(child);
-  child.edges.push({ parent, kind, support, element });
-  if (kind === "copy") parent.copies.push(child);
-  return element;
 }
 
-function drawNode(node) {
-  const label = shape("text", { x: node.x, y: node.y }, node.name);
-  node.element = shape("g", { class: node.lost ? "node lost" : "node", tabindex: 0, role: "button" },
-    shape("rect", { x: node.x - node.width / 2, y: node.y - HALF, width: node.width, height: 2 * HALF, rx: 4 }),
-    label);
-  node.element.onclick = () => choose(node);
-  node.element.onkeydown = event => event.key === "Enter" && choose(node);
-  return node.element;
-}
-
-function draw() {
-  fill(svg, {}, [data.edges.map(drawEdge), nodes.map(drawNode)]);
-  const long = nodes.filter(node => node.element.lastChild.getComputedTextLength() > node.width - 4);
-  for (const node of long) {
-    fill(node.element.lastChild, { textLength: node.width - 4, lengthAdjust: "spacingAndGlyphs" }, []);
+// The key stays in view while a large tree scrolls.
+function frame() {
+  const key = svg.querySelector(".key"), main = svg.parentNode;
+  const crop = (element, box, scale) => fill(element, {
+    viewBox: `${box.x - 4} ${box.y - 4} ${box.width + 8} ${box.height + 8}`,
+    width: (box.width + 8) * scale, height: (box.height + 8) * scale,
+  }, []);
+  if (key.children.length) {
+    document.querySelector("footer").append(fill(crop(svg.cloneNode(), key.getBBox(), 1.7), {}, [key]));
   }
-  const box = svg.getBBox(), [width, height] = [box.width + 8, box.height + 8], frame = svg.parentNode;
-  const fit = Math.min((frame.clientWidth - 40) / width, (frame.clientHeight - 40) / height);
-  const scale = Math.min(Math.max(fit, SMALLEST), LARGEST);
-  const viewBox = `${box.x - 4} ${box.y - 4} ${width} ${height}`;
-  fill(svg, { viewBox, width: width * scale, height: height * scale }, []);
-  frame.scrollLeft = (frame.scrollWidth - frame.clientWidth) / 2;
-  if (!data.rooted) frame.scrollTop = (frame.scrollHeight - frame.clientHeight) / 2;
+  const box = svg.querySelector(".tree").getBBox();
+  const fit = Math.min((main.clientWidth - 40) / (box.width + 8), (main.clientHeight - 40) / (box.height + 8));
+  const natural = svg.width.baseVal.value / svg.viewBox.baseVal.width;
+  crop(svg, box, natural * Math.min(Math.max(fit / natural, SMALLEST), LARGEST));
+  main.scrollLeft = (main.scrollWidth - main.clientWidth) / 2;
+  if (!data.rooted) main.scrollTop = (main.scrollHeight - main.clientHeight) / 2;
 }
 
 function describe() {
@@ -82,12 +65,9 @@ function describe() {
     counted(data.loci.length, "locus", "loci"),
     `${counted(data.bits, "bit", "bits")} (${data.method})`,
   ].join(", ");
-  const likely = nodes.filter(node => node.root >= 0.05).sort((a, b) => b.root - a.root).slice(0, 4);
-  const starts = likely.map(node => `${node.name} ${percent(node.root)}%`).join(", ");
   const roots = nodes.filter(node => !node.edges.length && node.copies.length);
   fill(document.getElementById("rooting"), {}, data.rooted ? [] : [
-    html("strong", {}, "Unrooted: "), "the drawing has no top, and any line may run either way. ",
-    starts && `The chance of being the root: ${starts}. `,
+    html("strong", {}, "Unrooted: "), "any line may run either way. ",
     roots.length ? `The evidence is told as if from ${named(roots)}.` : "",
   ]);
   const sorted = [...nodes].sort((a, b) => a.lost - b.lost || compare(a.name, b.name));
@@ -115,9 +95,9 @@ function attestations(locus) {
   ));
 }
 
-function mark(name, some) {
+function mark(name, elements) {
   for (const element of svg.querySelectorAll(`.${name}`)) element.classList.remove(name);
-  for (const each of some) each.element.classList.add(name);
+  for (const element of elements) element.classList.add(name);
 }
 
 function entry({ locus, reading, against, bits }) {
@@ -131,7 +111,7 @@ function entry({ locus, reading, against, bits }) {
     if (element.children.length === 1) {
       fill(element, {}, groups.map(([each, own]) => html("p", {}, spelt(each), "] ", named(own))));
     }
-    if (element.open) mark("agrees", groups.find(([each]) => each === reading)?.[1] ?? []);
+    if (element.open) mark("agrees", labels(groups.find(([each]) => each === reading)?.[1] ?? []));
     else if (!panel.querySelector("details[open]")) mark("agrees", []);
   };
   return element;
@@ -148,8 +128,8 @@ function choose(node) {
   const below = [node];
   for (const each of below) below.push(...each.copies);
   const family = below.filter(each => !each.lost);
-  mark("chosen", [node, ...node.edges]);
-  mark("family", family);
+  mark("chosen", node.parts);
+  mark("family", labels(family));
   mark("agrees", []);
   choice.value = node.id;
   const facts = [
@@ -158,6 +138,7 @@ function choose(node) {
       (support === null ? "." : `, with ${percent(support)}% support.`)),
     ...data.shifts.filter(([child]) => child === node.id).map(([, before, after, locus]) =>
       `At locus ${data.loci[locus]} it turns from ${nodes[before].name} to ${nodes[after].name}.`),
+    !data.rooted && node.root >= 0.01 ? `It has a ${percent(node.root)}% chance of being the root.` : "",
     node.copies.length ? `Its family: ${named(family)}.` : "",
   ];
   panel.replaceChildren(
@@ -170,5 +151,6 @@ function choose(node) {
     ...section("Readings against it", node.evidence.filter(row => row.bits < 0).sort((a, b) => a.bits - b.bits)));
 }
 
-draw();
+listen();
 describe();
+frame();

@@ -1,4 +1,4 @@
-"""The stemma as editors draw it. Lengths are in points, and the figure grows to fit."""
+"""A stemma's drawing in matplotlib. Lengths are in points, and the figure grows to fit."""
 
 from typing import Any
 
@@ -6,94 +6,82 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.lines import Line2D
-from matplotlib.patches import PathPatch, Polygon
+from matplotlib.patches import FancyBboxPatch, PathPatch, Polygon
 from matplotlib.path import Path
 
-from mdltable.arrays import Bools, Floats
+from mdltable.arrays import Floats
 from mdltable.plots import canvas
 from mdltable.plots.canvas import POINTS_PER_INCH, Picture
-from mdltable.plots.lettering import BLUE, GREY, INK, LINE, RED, printable, support_labels
-from mdltable.plots.stemmata.layout import edge_ends
-from mdltable.plots.stemmata.routes import Boxes
+from mdltable.plots.lettering import GOLD, GREY, LINE, RED
+from mdltable.plots.stemmata.drawing import Drawing, Stroke, drawing_of
 from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION, COPY
 
-NAME_SIZE, SUPPORT_SIZE = 9, 6
-NAME_HEIGHT, SUPPORT_HEIGHT = 13, 7.5
-SPACING, MARGIN, KEY_HEIGHT, TITLE_HEIGHT = 6, 10, 18, 18
-# Past this width the names of leaves stand upright, if that saves enough of it.
-WIDEST_LYING, WORTH_STANDING = 10 * POINTS_PER_INCH, 0.8
+MARGIN, TITLE_HEIGHT, KEY_SIZE, KEY_LINE, KEY_HANDLE = 10, 18, 7, 11, 34
 DASHES, ROUNDING, ARROWHEAD = (0, (3.5, 2)), 5, 4.5
 
 
-def draw_stemma(stemma: Stemma, *, title: str | None = None, key: bool = True) -> Picture:
-    """The root on top, generations in rows, lost nodes grey, contamination dashed."""
-    names, support = printable(stemma.nodes.index), support_labels(stemma)
-    boxes, upright = _arrange(stemma, names, support)
-    entries = _key_entries(stemma) if key else {}
-    figure, axes = _sheet(boxes, title, entries)
-    lines = boxes.forks(stemma)
-    axes.add_collection(LineCollection(lines, colors=LINE, linewidths=0.7, capstyle="round"))
-    mixed = stemma.edges["support"][stemma.edges["kind"] == CONTAMINATION]
-    for ends, share in zip(edge_ends(stemma, CONTAMINATION), mixed.fillna(1), strict=True):
-        _draw_contamination(axes, boxes.detour(*ends), share)
-    tops = boxes.ceilings[boxes.row]
-    for node, lost in enumerate(stemma.nodes["lost"]):
-        x, top, above = boxes.x[node], tops[node], SUPPORT_HEIGHT * bool(support[node])
-        if above:
-            axes.text(x, top + 1.5, support[node], size=SUPPORT_SIZE, c=BLUE, ha="center", va="top")
+def draw_stemma(
+    stemma: Stemma,
+    *,
+    title: str | None = None,
+    key: bool = True,
+    rooted: bool | None = None,
+    support: bool | None = None,
+) -> Picture:
+    """The tree, with weak edges faint, lost nodes grey and contamination dashed."""
+    drawing = drawing_of(stemma, canvas.text_widths, rooted, support)
+    entries, caption = (_key_entries(drawing), drawing.caption) if key else ({}, [])
+    figure, axes = _sheet(drawing, title, entries, caption)
+    for stroke in dict.fromkeys(line.stroke for line in drawing.lines):
+        lines = [line.corners for line in drawing.lines if line.stroke is stroke]
+        axes.add_collection(LineCollection(lines, capstyle="round", **_look(stroke)))
+    for arrow in drawing.arrows:
+        _draw_arrow(axes, arrow.corners, arrow.opacity)
+    for left, top, width, height in drawing.boxes[drawing.shaded]:
+        shape = f"round,pad=0,rounding_size={min(width, height) / 2}"
+        axes.add_artist(FancyBboxPatch((left, top), width, height, shape, fc=GOLD, lw=0, zorder=0))
+    for label in drawing.names + drawing.numbers:
         axes.text(
-            x,
-            top + above + (2 if upright[node] else 0.75 * NAME_HEIGHT),
-            names[node],
-            size=NAME_SIZE,
-            color=GREY if lost else INK,
-            style="italic" if lost else "normal",
-            rotation=90 * upright[node],
+            label.x,
+            label.y,
+            label.text,
+            size=label.size,
+            color=label.colour,
+            style="italic" if label.colour == GREY else "normal",
+            rotation=90 * label.upright,
             ha="center",
-            va="top" if upright[node] else "baseline",
+            va="top" if label.upright else "baseline",
         )
     return figure
 
 
-def _arrange(stemma: Stemma, names: list[str], support: list[str]) -> tuple[Boxes, Bools]:
-    """The boxes, and which names stand upright in them."""
-    lengths = canvas.text_widths(names, NAME_SIZE)
-    numbers = canvas.text_widths(support, SUPPORT_SIZE)
-
-    def boxes(upright: Bools) -> Boxes:
-        widths = np.maximum(np.where(upright, NAME_SIZE - 2, lengths), numbers) + SPACING
-        heights = np.where(upright, lengths + 4, NAME_HEIGHT) + SUPPORT_HEIGHT * (numbers > 0)
-        return Boxes.around(stemma, widths, heights)
-
-    leaves = ~stemma.nodes.index.isin(stemma.edges["parent"][stemma.edges["kind"] == COPY])
-    lying = boxes(np.zeros_like(leaves))
-    if lying.span > WIDEST_LYING:
-        leaves &= lengths > NAME_SIZE
-        standing = boxes(leaves)
-        if standing.span < WORTH_STANDING * lying.span:
-            return standing, leaves
-    return lying, np.zeros_like(leaves)
+def _look(stroke: Stroke) -> dict[str, Any]:
+    # matplotlib measures dashes in line widths.
+    dots = (0, [length / stroke.width for length in stroke.dots]) if stroke.dots else "solid"
+    return {"color": stroke.colour, "linewidth": stroke.width, "linestyle": dots}
 
 
-def _key_entries(stemma: Stemma) -> dict[str, Line2D]:
-    entries = {}
-    if stemma.nodes["lost"].any():
-        entries["grey: lost"] = Line2D([], [], color=GREY, linestyle="")
-    if stemma.edges["support"].notna().any():
-        entries["blue: support, %"] = Line2D([], [], color=BLUE, linestyle="")
-    if (stemma.edges["kind"] == CONTAMINATION).any():
+def _key_entries(drawing: Drawing) -> dict[str, Line2D]:
+    entries = {s.name: Line2D([], [], dash_capstyle="round", **_look(s)) for s in drawing.strokes}
+    if drawing.arrows:
         entries["contamination"] = Line2D([], [], color=RED, linestyle=DASHES, linewidth=0.8)
-    return dict(reversed(entries.items()))
+    return entries
 
 
-def _sheet(boxes: Boxes, title: str | None, key: dict[str, Line2D]) -> tuple[Picture, Axes]:
-    """A figure whose one axes measures in points, with its title and key."""
-    span = boxes.span
-    captions = canvas.text_widths([title or "", "".join(f"{' ' * 16}{name}" for name in key)], 10)
-    width = max(span, captions[0], 0.7 * captions[1]) + 2 * MARGIN
+def _sheet(
+    drawing: Drawing, title: str | None, key: dict[str, Line2D], caption: list[str]
+) -> tuple[Picture, Axes]:
+    """A figure whose one axes measures in points, with its title, key and caption."""
+    span = drawing.width
+    width = 2 * MARGIN + max(
+        span,
+        *canvas.text_widths([title or ""], 10),
+        *canvas.text_widths(caption, KEY_SIZE),
+        np.sum(canvas.text_widths(key, KEY_SIZE) + KEY_HANDLE),
+    )
     top = -MARGIN - TITLE_HEIGHT * bool(title)
-    bottom = boxes.ceilings[-1] + KEY_HEIGHT * bool(key)
+    below = KEY_LINE * (len(caption) + bool(key))
+    bottom = drawing.height + below + MARGIN / 2 * bool(below)
     figure = Picture(figsize=(width / POINTS_PER_INCH, (bottom - top) / POINTS_PER_INCH))
     axes = figure.add_axes((0, 0, 1, 1))
     axes.set(xlim=((span - width) / 2, (span + width) / 2), ylim=(bottom, top))
@@ -101,14 +89,25 @@ def _sheet(boxes: Boxes, title: str | None, key: dict[str, Line2D]) -> tuple[Pic
     if title:
         axes.text(span / 2, top + MARGIN, title, size=10, ha="center", va="top")
     if key:
-        look = {"labelcolor": "linecolor", "columnspacing": 0, "handletextpad": 0.4}
-        axes.legend(key.values(), key, loc="lower center", ncols=len(key), **look)
+        axes.legend(
+            key.values(),
+            key,
+            loc="center",
+            bbox_to_anchor=(span / 2, drawing.height + KEY_LINE / 2),
+            bbox_transform=axes.transData,
+            ncols=len(key),
+            labelcolor=LINE,
+            handletextpad=0.5,
+        )
+    for line, text in enumerate(caption, bool(key)):
+        y = drawing.height + KEY_LINE * (line + 0.75)
+        figure.text(span / 2, y, text, size=KEY_SIZE, c=LINE, ha="center", transform=axes.transData)
     return figure, axes
 
 
-def _draw_contamination(axes: Axes, corners: Floats, support: float) -> None:
-    """A dashed arrow with rounded corners, the paler the less support it has."""
-    look: dict[str, Any] = {"color": RED, "alpha": 0.35 + 0.65 * support, "zorder": 1}
+def _draw_arrow(axes: Axes, corners: Floats, opacity: float) -> None:
+    """A dashed line with rounded corners."""
+    look: dict[str, Any] = {"color": RED, "alpha": opacity, "zorder": 1}
     legs = np.diff(corners, axis=0)
     lengths = np.hypot(*legs.T)[:, None]
     cuts, bends = legs * np.minimum(ROUNDING / lengths, 0.5), corners[1:-1]

@@ -7,13 +7,14 @@ takes twice as long for each further level of subgraphs, so a short file can sta
 
 import html
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 from itertools import pairwise, product
 
 from mdltable import limits
 from mdltable.errors import InputError
-from mdltable.readers.file import File, log
+from mdltable.readers.file import File
+from mdltable.readers.stemmata.unrooted import directed
 from mdltable.readers.tokens import Edge, Token, Tokens, token_of
 from mdltable.table.edges import CONTAMINATION
 
@@ -48,7 +49,7 @@ def read_dot(file: File) -> list[Edge]:
             ends = (head, tail) if attributes.get("dir") == "back" else (tail, head)
             kind = CONTAMINATION if re.search("dashed|dotted", style) else None
             edges.append((names[ends[0]], names[ends[1]], kind))
-    return edges if graph.directed else _directed(file, edges)
+    return edges if graph.directed else directed(file, edges)
 
 
 def _tokens(text: str) -> Iterator[Token]:
@@ -168,24 +169,3 @@ def _sigla(nodes: dict[str, Attributes]) -> dict[str, str]:
             uses[name] += 1
         names[node] = name
     return names
-
-
-def _directed(file: File, edges: list[Edge]) -> list[Edge]:
-    """Point the edges of an undirected graph away from a node that is never written second."""
-    neighbours = defaultdict(list)
-    for first, second, kind in edges:
-        if kind is None:
-            neighbours[first].append(second)
-            neighbours[second].append(first)
-    seconds = {second for _, second, kind in edges if kind is None}
-    rank: dict[str, int] = {}
-    for root in sorted(neighbours, key=seconds.__contains__):
-        reached = [root]
-        for node in reached:
-            if node not in rank:
-                rank[node] = len(rank)
-                reached += neighbours[node]
-    log.info("%s: the graph is undirected, so its root is arbitrary", file)
-    return [
-        (b, a, kind) if kind is None and rank[b] < rank[a] else (a, b, kind) for a, b, kind in edges
-    ]

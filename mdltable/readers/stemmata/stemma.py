@@ -14,6 +14,7 @@ from mdltable.readers.collations.nexus import is_nexus
 from mdltable.readers.file import File
 from mdltable.readers.grid import read_grid
 from mdltable.readers.stemmata.dot import is_dot, read_dot
+from mdltable.readers.stemmata.graphml import read_graphml
 from mdltable.readers.stemmata.newick import is_newick, read_newick, read_nexus_tree
 from mdltable.readers.tokens import Edge
 from mdltable.readers.workbook import is_workbook
@@ -38,7 +39,7 @@ def read_stemma(
     Parameters
     ----------
     path
-        DOT (Stemmaweb, OpenStemmata), Newick or extended Newick, a NEXUS file with one tree, or a
+        DOT (Stemmaweb, OpenStemmata), GraphML, Newick or extended Newick, NEXUS with one tree, or a
         table of edges (CSV, TSV, workbook, Parquet, Arrow) with the columns parent and child.
     inner
         Whether numbers at the inner nodes of a Newick tree are "sigla" or "support" values.
@@ -51,7 +52,8 @@ def read_stemma(
     DataFrame
         `parent`, `child` and `kind` ("copy" or "contamination"), as text. Where the file does not
         say which of a node's parents is its main exemplar, all are "copy", and `score` chooses. A
-        node that is no witness counts as lost, and one without any edge does not appear.
+        node that is no witness counts as lost, and one without any edge does not appear. The
+        edges of an unrooted stemma run from the node that the file starts with.
     """
     check_choice("inner", inner, ("auto", "sigla", "support"))
     file = File.read(path, encoding)
@@ -76,7 +78,7 @@ def _edges(file: File, inner: str) -> list[Edge]:
         if is_dot(file) or file.name.lower().endswith((".dot", ".gv")):
             return read_dot(file)
         if re.match(r"\s*<[?a-z]", file.text):
-            raise InputError(f"{file} is XML. Give the stemma as DOT, Newick or a table of edges.")
+            return read_graphml(file)
     grid = read_grid(file)
     places = range(len(grid.lines))
     clean = unguard if grid.separator else str

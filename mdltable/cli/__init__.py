@@ -2,16 +2,19 @@
 
 import atexit
 import gc
-import re
+import logging
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
-from mdltable.cli.cluster import COMMANDS
+from mdltable.cli import cluster, stemma
 from mdltable.cli.collate import collate
-from mdltable.cli.stemma import score, stemma
+from mdltable.cli.wording import in_options
 from mdltable.errors import MdltableError
-from mdltable.readers.file import reporting
+from mdltable.readers.file import log, reporting
 from mdltable.version import __version__
 
 
@@ -31,28 +34,31 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            with reporting(not ctx.params["quiet"]):
+            with reporting(not ctx.params["quiet"]), self._reworded_notes(ctx):
                 return super().invoke(ctx)
         except MdltableError as error:
-            command = self.commands[str(ctx.invoked_subcommand)]
-            raise click.ClickException(_in_options(str(error), command)) from error
+            raise click.ClickException(self._reworded(str(error), ctx)) from error
         except MemoryError as error:
             raise click.ClickException("Out of memory. Take the table in smaller parts.") from error
 
+    def _reworded(self, message: str, ctx: click.Context) -> str:
+        return in_options(message, self.commands[str(ctx.invoked_subcommand)])
 
-def _in_options(message: str, command: click.Command) -> str:
-    """A message with its Python keywords spelt as options: header=False becomes --no-header."""
-    known = {option.name: option for option in command.params if isinstance(option, click.Option)}
+    @contextmanager
+    def _reworded_notes(self, ctx: click.Context) -> Iterator[None]:
+        """The log and warnings name options too, and no line of source."""
 
-    def spell(match: re.Match[str]) -> str:
-        option, value = known.get(match[1]), match[2] or ""
-        if option is None:
-            return match[0]
-        if value in ("True", "False") and option.secondary_opts:
-            return option.opts[-1] if value == "True" else option.secondary_opts[-1]
-        return f"{option.opts[-1]} {value}".rstrip()
+        def reword(record: logging.LogRecord) -> bool:
+            record.msg, record.args = self._reworded(record.getMessage(), ctx), ()
+            return True
 
-    return re.sub(r"(?<![\w'\"/])(\w+)=('[^']*'|True|False)?", spell, message)
+        log.addFilter(reword)
+        try:
+            with warnings.catch_warnings():
+                warnings.showwarning = lambda message, *_, **__: log.warning("%s", message)
+                yield
+        finally:
+            log.removeFilter(reword)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
@@ -62,5 +68,5 @@ def main(quiet: bool) -> None:
     """Find stemmata and manifold clusters in incomplete tables, by minimum description length."""
 
 
-for command in (collate, stemma, score, *COMMANDS):
+for command in (collate, *stemma.COMMANDS, *cluster.COMMANDS):
     main.add_command(command)

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from functools import wraps
+from pathlib import Path
 from typing import Any
 
 import click
+import pandas as pd
 
 from mdltable import cleaning
+from mdltable.collating import collate
+from mdltable.errors import InputError
 from mdltable.readers.collations.layers import RULES
 from mdltable.readers.collations.variants import read_variants
 
@@ -50,20 +54,28 @@ _CLEANING = [
 ]
 
 
+def _collated(folder: str, encoding: str | None = None, **others: Any) -> pd.DataFrame:
+    if unused := [f"--{name}" for name, value in others.items() if value not in (None, "auto")]:
+        raise InputError(
+            f"A folder of transcriptions takes no {' or '.join(unused)}. Leave it out."
+        )
+    return collate(folder, encoding=encoding)
+
+
 def reads_collation(command: Command) -> Command:
-    """Give a command the argument FILE and its options, and call it with the table."""
+    """Give a command the argument FILE and its options, and call it with the table and FILE."""
 
     @wraps(command)
     def reading(
         file: str, fold: tuple[str, ...], min_coverage: float | None, **options: Any
     ) -> None:
         given = {name: value for name in _READING if (value := options.pop(name)) != ()}
-        variants = read_variants(file, **given)
+        variants = (_collated if Path(file).expanduser().is_dir() else read_variants)(file, **given)
         for name in fold:
             variants = _FOLDS[name](variants)
         if min_coverage is not None:
             variants = cleaning.drop_fragments(variants, min_coverage)
-        command(variants, **options)
+        command(variants, file, **options)
 
     # click lists parameters in the reverse of the order in which they are added.
     own = reading.__dict__.pop("__click_params__", [])

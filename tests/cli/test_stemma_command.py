@@ -1,6 +1,8 @@
+import io
 import subprocess
 import sys
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -47,6 +49,86 @@ def test_dates_reach_the_search(table, tmp_path):
     assert ran.stdout == expected.summary() + "\n"
 
 
+def test_what_an_editor_knows_reaches_the_search(tmp_path):
+    variants = mdl.simulate.tradition(7, 80, damage=0).variants.rename(index={"W2": "x, y"})
+    mdl.write_variants(variants, file := tmp_path / "v.csv")
+    (readings := tmp_path / "o.csv").write_text("reading,locus,note\nom.,3,\n,4,unsure\n")
+    options = ["--families", 'W1,"x, y"', "--family", "W3, W4", "--exemplars", "W5=W6"]
+    options += ["--outgroup", "W7", "--original", "2=a=b,", "--original", readings]
+    ran = run("stemma", file, *options, "--no-contamination", "--out", tmp_path / "all")
+    expected = variants.mdl.stemma(
+        families=[["W1", "x, y"], ["W3", "W4"]],
+        exemplars={"W5": "W6"},
+        outgroup=["W7"],
+        original={"2": "a=b,", "3": ""},
+        contamination=False,
+    )
+    assert ran.stdout == expected.summary() + "\n"
+    assert mdl.load(tmp_path / "all").options == expected.options
+
+
+def test_tei_gives_dates_and_weights_for_what_is_kept(tmp_path):
+    (file := tmp_path / "e.xml").write_text(
+        """<TEI><listWit><witness xml:id="A"><origDate when="0900"/></witness><witness xml:id="B"/>
+        <witness xml:id="C"><origDate notBefore="1100" notAfter="1200"/></witness></listWit><text>
+        <app n="a" type="spelling"><rdg wit="#A #C">x</rdg><rdg wit="#B">y</rdg></app>
+        <app n="b"><rdg wit="#A">x</rdg><rdg wit="#B #C">y</rdg></app>
+        <app n="c" type="spelling"><rdg wit="#A #B">x</rdg><rdg wit="#C">y</rdg></app>
+        </text></TEI>"""
+    )
+    options = ["--dates", file, "--weights", "spelling=0.25", "--columns", "[ab]"]
+    assert run("stemma", file, *options, "--out", tmp_path / "all").exit_code == 0
+    found = mdl.load(tmp_path / "all").options
+    assert found["dates"] == {"A": [900, 900], "C": [1100, 1200]}
+    assert found["weights"] == [0.25, 1]
+
+
+def test_transcriptions_become_an_apparatus(tmp_path):
+    (folder := tmp_path / "texts").mkdir()
+    for siglum, last in {"A": "uerbum", "B": "verbum", "C": "verbum dei"}.items():
+        (folder / f"{siglum}.txt").write_text(f"in principio erat {last}")
+    files = [tmp_path / f"x.{suffix}" for suffix in ("xml", "tex", "html")]
+    ran = run("stemma", folder, *(word for file in files for word in ("--out", file)))
+    expected = mdl.collate(folder).mdl.stemma()
+    assert ran.stdout == expected.summary() + "\n"
+    for file in files:
+        expected.write(own := tmp_path / f"own{file.suffix}")
+        assert file.read_bytes() == own.read_bytes()
+    assert "takes no --empty" in run("stemma", folder, "--empty", "missing").stderr
+
+
+def test_a_saved_stemma_gives_its_tables_and_can_be_compared(tmp_path):
+    variants = mdl.simulate.tradition(6, 200).variants
+    mdl.write_variants(variants, file := tmp_path / "v.csv")
+    (stemma := variants.mdl.stemma()).save(saved := tmp_path / "saved")
+
+    def printed(*arguments):
+        return pd.read_csv(io.StringIO(run(*arguments).stdout), dtype={"locus": str})
+
+    assert run("show", saved).stdout == stemma.summary() + "\n"
+    families = printed("families", saved)["witnesses"].str.split(",")
+    assert families.tolist() == stemma.families["witnesses"].tolist()
+    assert printed("ancestry", saved)["chance"].tolist() == pytest.approx([*stemma.ancestry.chance])
+    assert printed("archetype", saved)["locus"].tolist() == stemma.archetype().index.tolist()
+    assert [*printed("shifts", saved)] == ["child", "locus", "before", "after"]
+    node, loci = next(iter(stemma.evidence().groupby("node")["locus"]))
+    assert printed("evidence", saved, "--node", node)["locus"].tolist() == loci.tolist()
+    assert "that 'stemma --out' wrote" in run("evidence", file).stderr
+
+    (star := tmp_path / "star.nwk").write_text("(W1,W2,W3,W4,W5,W6);")
+    expected = variants.mdl.compare({str(star): mdl.read_stemma(star), str(saved): stemma})
+    found = printed("compare", file, star, saved)
+    assert found["name"].tolist() == expected.index.tolist()
+    assert found["p"].tolist() == pytest.approx(expected["p"].tolist())
+
+
+def test_notes_and_warnings_are_worded_for_the_command_line(table, tmp_path):
+    (edges := tmp_path / "s.nwk").write_text("((A,B)0.9,C);")
+    notes = run("score", table, edges).stderr
+    assert "(see --inner)" in notes
+    assert "\nThe edges lack 'D'" in notes
+
+
 def test_a_remedy_is_spelt_as_this_command_takes_it(table):
     table.write_text("a,x,y\na,x,z\nb,x,z\n")
     options = ["--method", "mst", "--witnesses", "rows", "--no-header"]
@@ -70,6 +152,14 @@ def test_quiet(table):
         (["--root", "Z"], "--root 'Z' is no witness"),
         (["--method", "best"], "--method 'best' is unknown"),
         (["--out", "stemma.png"], "use --plot"),
+        (["--families", "A,Z"], "--families names 'Z'"),
+        (["--original", "9=x"], "--original names '9'"),
+        (["--original", "1=in", "--original", "1=In"], "--original gives '1' both"),
+        (["--exemplars", "A"], "--exemplars 'A' is no file, nor COPY=EXEMPLAR"),
+        (["--exemplars", "A=B", "--root", "A"], "--exemplars makes 'A' a copy of 'B', and --root"),
+        (["--root", "A", "--no-ancestors"], "(see --ancestors)"),
+        (["--method", "mst", "--outgroup", "A", "--family", "B,C"], "--families or --outgroup."),
+        (["--weights", "spelling=0.2"], "is not TEI"),
     ],
 )
 def test_faults_are_worded_for_the_command_line(table, options, message):

@@ -10,10 +10,13 @@ import pyarrow as pa
 from mdltable import limits
 from mdltable.errors import InputError
 from mdltable.readers.file import File
+from mdltable.readers.survey import Check, Extent, any_extent
 from mdltable.table.columns import MASK, check_unique
 from mdltable.table.index import counts_rows
 
 _PARQUET, _IPC_FILE, _IPC_STREAM = b"PAR1", b"ARROW1", b"\xff\xff\xff\xff"
+# The most bytes of an IPC file that are held before all of it is known to be within the limits.
+_HELD = 1 << 28
 
 
 def is_arrow(file: File) -> bool:
@@ -21,20 +24,21 @@ def is_arrow(file: File) -> bool:
     return file.data.startswith((_PARQUET + b"\x15", _IPC_FILE + b"\0", _IPC_STREAM))
 
 
-def read_table(file: File) -> pa.Table:
+def read_table(file: File, check: Check = any_extent) -> pa.Table:
     """The file's table. Its size is checked from the metadata, or batch by batch."""
-    source = pa.BufferReader(file.data)
     try:
-        table = _parquet(file, source) if file.data.startswith(_PARQUET) else _ipc(file, source)
+        table = (_parquet if file.data.startswith(_PARQUET) else _ipc)(file, check)
+    except MemoryError:
+        raise
     except (pa.ArrowException, OSError) as error:
         raise InputError(f"{file} is damaged ({error}). Save or fetch it again.") from error
     check_unique(pd.Index(table.column_names), f"columns of {file}")
     return _with_ids(table)
 
 
-def read_frame(file: File) -> pd.DataFrame:
+def read_frame(file: File, check: Check) -> pd.DataFrame:
     """The file's table, with the index that pandas stored, if any, and a mask of plain lists."""
-    table = read_table(file)
+    table = read_table(file, check)
     frame: pd.DataFrame = table.to_pandas(integer_object_nulls=True)
     if MASK in frame.columns and pa.types.is_nested(table[MASK].type):
         frame[MASK] = pd.Series(table[MASK].to_pylist(), frame.index, dtype=object)
@@ -87,31 +91,38 @@ def _stored_range(schema: pa.Schema, size: int) -> pd.Index:
     return pd.RangeIndex(size)
 
 
-def _parquet(file: File, source: pa.BufferReader) -> pa.Table:
+def _parquet(file: File, check: Check) -> pa.Table:
     from pyarrow.parquet import ParquetFile
 
-    parquet = ParquetFile(source)
+    parquet = ParquetFile(pa.BufferReader(file.data))
     facts = parquet.metadata
     unpacked = sum(facts.row_group(group).total_byte_size for group in range(facts.num_row_groups))
-    _check_size(file, facts.num_rows * facts.num_columns, unpacked)
+    _check_size(
+        Extent(file, parquet.schema.names, facts.num_rows, facts.num_columns), unpacked, check
+    )
     return parquet.read()
 
 
-def _ipc(file: File, source: pa.BufferReader) -> pa.Table:
+def _ipc(file: File, check: Check) -> pa.Table:
+    schema, stream = _batches(file)
+    names, batches, n_rows, n_bytes = schema.names, [], 0, 0
+    for batch in stream:
+        n_rows, n_bytes = n_rows + batch.num_rows, n_bytes + batch.nbytes
+        _check_size(Extent(file, names, n_rows, len(names)), n_bytes, check)
+        batches += [batch] * (n_bytes <= _HELD)
+    return pa.Table.from_batches(batches if n_bytes <= _HELD else _batches(file)[1], schema)
+
+
+def _batches(file: File) -> tuple[pa.Schema, Iterable[pa.RecordBatch]]:
+    source = pa.BufferReader(file.data)
     if file.data.startswith(_IPC_FILE):
         reader = pa.ipc.open_file(source)
-        stream = map(reader.get_batch, range(reader.num_record_batches))
-    else:
-        stream = reader = pa.ipc.open_stream(source)
-    batches, n_cells, n_bytes = [], 0, 0
-    for batch in stream:
-        n_cells += batch.num_rows * batch.num_columns
-        n_bytes += batch.nbytes
-        _check_size(file, n_cells, n_bytes)
-        batches.append(batch)
-    return pa.Table.from_batches(batches, reader.schema)
+        return reader.schema, map(reader.get_batch, range(reader.num_record_batches))
+    reader = pa.ipc.open_stream(source)
+    return reader.schema, reader
 
 
-def _check_size(file: File, n_cells: int, n_bytes: int) -> None:
-    limits.check_limit(file, n_cells, limits.CELLS, "cells")
-    limits.check_limit(file, n_bytes, limits.UNPACKED_BYTES, "unpacked bytes")
+def _check_size(extent: Extent, n_bytes: int, check: Check) -> None:
+    limits.check_limit(extent.place, extent.n_rows * extent.n_columns, limits.CELLS, "cells")
+    limits.check_limit(extent.place, n_bytes, limits.UNPACKED_BYTES, "unpacked bytes")
+    check(extent)

@@ -15,7 +15,7 @@ from pathlib import Path
 from mdltable import limits
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError
-from mdltable.readers.survey import blocks, survey, unpacked
+from mdltable.readers.survey import WORTH_SURVEYING, Check, any_extent, blocks, survey, unpacked
 
 log = logging.getLogger("mdltable")
 
@@ -33,8 +33,8 @@ class File:
     encoding: str | None = None
 
     @classmethod
-    def read(cls, path: PathLike, encoding: str | None = None) -> "File":
-        """Read a file or pipe whole, and unpack it if it is gzipped."""
+    def read(cls, path: PathLike, encoding: str | None = None, check: Check = any_extent) -> "File":
+        """Read a file or pipe whole, unpacked if gzipped. A large table must first pass `check`."""
         if not isinstance(path, str | os.PathLike):
             raise InputError(f"Expected the path of a file, not a {type(path).__name__}.")
         try:
@@ -42,12 +42,12 @@ class File:
                 status = os.fstat(stream.fileno())
                 limits.check_limit(path, status.st_size, limits.UNPACKED_BYTES, "bytes")
                 if not stat.S_ISREG(status.st_mode):
-                    data = b"".join(blocks(stream, path))
+                    data = b"".join(blocks(stream, path, check))
                 else:
-                    if status.st_size > limits.CELLS:
-                        survey(stream, path)
+                    if status.st_size > WORTH_SURVEYING:
+                        survey(stream, path, check)
                     data = stream.read()
-            data = unpacked(data, path) if data.startswith(_GZIP) else data
+            data = unpacked(data, path, check) if data.startswith(_GZIP) else data
         except (OSError, EOFError, zlib.error) as error:
             reason = getattr(error, "strerror", None) or error
             raise InputError(f"Cannot read {path}: {reason}. Check the path and file.") from error

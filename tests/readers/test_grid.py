@@ -181,6 +181,7 @@ def test_a_stray_far_cell_of_an_open_document_sheet():
 
 def test_cells_are_counted_before_a_file_is_held(saved, monkeypatch):
     monkeypatch.setattr(limits, "CELLS", 1000)
+    monkeypatch.setattr("mdltable.readers.file.WORTH_SURVEYING", 1000)
     for content in CSV.encode() * 200, gzip.compress(CSV.encode() * 200):
         with pytest.raises(LimitError, match="or more cells"):
             File.read(saved(content))

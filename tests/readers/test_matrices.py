@@ -167,3 +167,8 @@ def test_faults_are_named(readings, content, message):
 def test_promised_sizes_are_limited(readings, content):
     with pytest.raises(LimitError):
         readings(content)
+
+
+def test_uracil_beside_thymine_is_no_difference(readings):
+    assert readings(">A\nACGT\n>B\nacgu\n") == {"A": list("ACGT"), "B": list("ACGT")}
+    assert readings(">A\nACGU\n>B\nACUU\n")["B"] == list("ACUU")

@@ -31,6 +31,7 @@ LONG = ROWS.stack().rename_axis(["witness", "locus"]).rename("reading").reset_in
         COLUMNS.assign(id=range(6), notes=["", "", "check", "", "", ""]).to_csv(),
         COLUMNS.set_index([list("111222"), list("123123")]).to_csv(index_label=["verse", "word"]),
         COLUMNS.set_axis(TEXTS["A"]).to_csv(index_label="lemma"),
+        COLUMNS.assign(Lemma=TEXTS["A"]).to_csv(),
         "Family a,,Family b,\n" + COLUMNS.to_csv(index=False),
         COLUMNS[:3].to_csv(index=False) + COLUMNS[3:].to_csv(index=False),
         ROWS.to_csv(),
@@ -42,6 +43,8 @@ LONG = ROWS.stack().rename_axis(["witness", "locus"]).rename("reading").reset_in
         ROWS.assign(date=[900, 1000, 1100, 1200]).to_csv(),
         LONG.to_csv(index=False),
         LONG[["reading", "locus", "witness"]].to_csv(),
+        LONG.to_csv(index=False) + "Total,l0,4\nTotal,l1,4\nA,Total,6\n",
+        LONG[["locus", "witness", "reading"]].to_csv(index=False) + "6,Total,24\n",
         LONG.to_csv(index=False, header=False),
         LONG[["locus", "witness", "reading"]].to_csv(index=False, header=["Ort", "Hs", "Lesart"]),
     ],
@@ -288,3 +291,17 @@ def test_limits(readings, monkeypatch, limit, frame):
     monkeypatch.setattr(limits, limit, 3)
     with pytest.raises(LimitError, match="the limit is 3"):
         readings(frame.to_csv(index=False))
+
+
+def test_a_question_mark_is_text_among_stops_but_not_within_a_lacuna(readings):
+    found = readings(
+        "A,B,C,D\nquid,quid,?,?\nest,est,?,?\n?,.,?,?\nhoc,hoc,?,hoc\nest,et,?,est\n",
+        witnesses="columns",
+    )
+    assert [text[2] for text in found.values()] == ["?", ".", None, None]
+    assert readings("A,B,C\nquid,quid,quid\n?,.,!\nest,est,et\n")["A"] == ["quid", "?", "est"]
+
+
+def test_the_margin_of_a_witness_with_one_letter_is_its_layer(readings):
+    found = readings("A,B,Bmg,Cmg\nin,in,,in\nprincipio,principio,initio,initio\nerat,erat,,erat\n")
+    assert list(found) == ["A", "B", "Cmg"]

@@ -192,3 +192,12 @@ def test_absent_dates_and_misspelt_types_are_named(saved):
 def test_the_dates_of_a_real_edition(data):
     dates = mdl.read_dates(data / "collations" / "ubs_ephesians.xml")
     assert (dates["01"], "01C1" in dates) == ((300, 399), False)
+
+
+def test_an_empty_reading_may_point_to_its_text_or_say_that_it_is_omitted(readings):
+    found = readings(
+        '<TEI><app><lem xml:id="r" wit="A">lux</lem><rdg wit="B" sameAs="#r"/>'
+        '<rdg wit="C"><gap reason="omitted"/></rdg><rdg wit="D"><gap reason="lost"/></rdg></app>'
+        '<app><lem wit="A B C D">est</lem></app></TEI>'
+    )
+    assert [text[0] for text in found.values()] == ["lux", "lux", "", None]

@@ -11,7 +11,6 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mdltable import limits
 from mdltable.arrays import Bools
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice, check_flag, listing
@@ -20,7 +19,7 @@ from mdltable.readers.climate import marks, noaa
 from mdltable.readers.climate.keys import combined, indexed
 from mdltable.readers.climate.measurements import EXACT_INTEGERS, Dialect, is_identifier, typed
 from mdltable.readers.climate.netcdf import is_netcdf, is_xarray, read_netcdf
-from mdltable.readers.climate.spreadsheet import MOST_COLUMNS, read_measurements
+from mdltable.readers.climate.spreadsheet import check_extent, read_measurements
 from mdltable.readers.file import File
 from mdltable.table.cells import row_name
 from mdltable.table.columns import MASK
@@ -114,11 +113,11 @@ def read_cells(
             units=units or {},
             missing=declared,
         )
-    files = {
-        name: noaa.decoded(_read_table(File.read(path, encoding), dialect, sheet), name, declared)
-        for name, path in named.items()
-        if name not in gridded
-    }
+    files = {}
+    for name, path in named.items():
+        if name not in gridded:
+            table = _read_table(File.read(path, encoding, check_extent), dialect, sheet)
+            files[name] = noaa.decoded(table, name, declared)
     frame = combined(tables | indexed(files, keys))
     # A grid's own values have been searched for marks, and their means are none.
     return _masked(frame, declared if files else [], listing(named))
@@ -132,9 +131,7 @@ def _name(source: object, place: int) -> str:
 
 def _read_table(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:
     if is_arrow(file):
-        frame = read_frame(file)
-        limits.check_limit(file, frame.shape[1], MOST_COLUMNS, "columns")
-        frame = _retyped(frame, dialect, file)
+        frame = _retyped(read_frame(file, check_extent), dialect, file)
     else:
         frame = _unguarded(read_measurements(file, dialect, sheet))
     if unknown := [name for name in dialect.text if name not in frame.columns]:

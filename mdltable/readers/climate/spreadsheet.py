@@ -22,6 +22,7 @@ from mdltable.readers.climate.measurements import (
 )
 from mdltable.readers.file import File, log
 from mdltable.readers.grid import Grid, read_grid
+from mdltable.readers.survey import Extent
 from mdltable.table.columns import check_unique
 from mdltable.table.coordinates import coordinate
 
@@ -29,6 +30,11 @@ from mdltable.table.coordinates import coordinate
 MOST_COLUMNS = 10 * limits.COLUMNS
 _WITH_OTHER_MARK = {".": r"^[-+\d. ]*,[\d. ]*$", ",": r"^[-+\d, ]*\.[\d, ]*$"}
 _SUMMARY = re.compile(r"(grand )?(totals?|sum|mean|average):?", re.IGNORECASE)
+
+
+def check_extent(extent: Extent) -> None:
+    """Refuse a table that is too wide, before it is held."""
+    limits.check_limit(extent.place, extent.n_columns, MOST_COLUMNS, "or more columns")
 
 
 def read_measurements(file: File, dialect: Dialect, sheet: str | int | None) -> pd.DataFrame:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdltable.arrays import Bools, Ints
+from mdltable.arrays import Bools
 from mdltable.errors import listing
 from mdltable.readers.collations.alignment import (
     EMPTY,
@@ -35,7 +35,7 @@ def read_marks(alignment: Alignment, marks: Sequence[str], meaning: int, usual: 
     for code in [code for code, word in folded if word in wanted]:
         marked = codes == code
         if usual and words[code] == "?":
-            marked[:, _punctuation(alignment, marked)] = False
+            marked &= ~_punctuation(alignment, marked)
         if count := np.count_nonzero(marked):
             kind = "a lacuna" if meaning == MISSING else "an omission"
             log.info("%s: %r marks %s in %s", alignment.place, words[code], kind, _cells(count))
@@ -43,11 +43,18 @@ def read_marks(alignment: Alignment, marks: Sequence[str], meaning: int, usual: 
     return replace(alignment, codes=codes)
 
 
-def _punctuation(alignment: Alignment, marked: Bools) -> Ints:
-    """The loci at which "?" is the text's own, since no witness has a word there."""
-    loci = np.flatnonzero(marked.sum(axis=0) > 1)
+def _punctuation(alignment: Alignment, marked: Bools) -> Bools:
+    """The cells in which "?" is the text's own: others have a stop there, and none has a word.
+
+    Beside a "?" that stands for a word, it is part of that lacuna.
+    """
     wordy = np.array([any(map(str.isalnum, word or "")) for word in alignment.words])
-    return loci[~wordy[alignment.codes[:, loci]].any(axis=0)]
+    stops = marked.any(axis=0)
+    cells = alignment.codes[:, stops]
+    stops[stops] = ~wordy[cells].any(axis=0) & ((cells >= FIRST_WORD).sum(axis=0) > 1)
+    lost = np.pad(marked & ~stops, ((0, 0), (1, 1)))
+    own: Bools = marked & stops & ~lost[:, :-2] & ~lost[:, 2:]
+    return own
 
 
 def mark_uncollated(alignment: Alignment) -> Alignment:

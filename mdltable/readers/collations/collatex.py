@@ -1,6 +1,7 @@
 """CollateX's alignment tables in JSON and XML. Its CSV and TEI go to the general readers."""
 
 import json
+import re
 from functools import cache
 from typing import Any
 
@@ -49,6 +50,7 @@ def read_json(file: File, witnesses: str) -> Alignment:
 
 
 def _load(file: File) -> tuple[list[str], list[Any]]:
+    _check_loci(file)
     try:
         document = json.loads(file.text)
     except RecursionError as error:
@@ -60,6 +62,15 @@ def _load(file: File) -> tuple[list[str], list[Any]]:
     if isinstance(sigla, list) and isinstance(table, list):
         return [tidy(str(siglum)) for siglum in sigla], table
     raise unaligned(file, "it lacks the 'witnesses' and 'table' of CollateX's output")
+
+
+def _check_loci(file: File) -> None:
+    """Parsed, the table takes many times the file's size, so its cells are counted in the text."""
+    n_lists = file.text.count("[")
+    if n_lists > limits.LOCI and (sigla := re.search(r'"witnesses"\s*:\s*\[([^]]*)', file.text)):
+        # There is a list for each cell, and one around those of each locus or witness.
+        n_witnesses = sigla[1].count(",") + 1
+        limits.check_limit(file, n_lists // (n_witnesses + 1) - 1, limits.LOCI, "or more loci")
 
 
 def _cell(tokens: Any) -> str:

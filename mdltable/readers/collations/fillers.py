@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from mdltable.arrays import Bools, Ints
 from mdltable.readers.collations.absences import read_marks
 from mdltable.readers.collations.alignment import EMPTY, MISSING, Alignment
 from mdltable.readers.collations.sheet import Sheet
@@ -30,6 +31,19 @@ def without_totals(sheet: Sheet) -> Sheet:
                 sheet = replace(sheet, codes=sheet.codes[:-1])
         sheet = sheet.transposed()
     return sheet
+
+
+def total_entries(sheet: Sheet, witness: Ints, locus: Ints, reading: Ints) -> Bools:
+    """The entries of a long table whose witness or locus is "Total", and has only numbers."""
+    totals = np.zeros(len(reading), bool)
+    for keys in witness, locus:
+        for code in np.flatnonzero(np.bincount(keys)):
+            if _TOTAL.fullmatch(name := sheet.words[code] or "") and name[0].isupper():
+                entries = keys == code
+                if all(map(_NUMBER.fullmatch, sheet.text(reading[entries]))):
+                    log.info("%s: passed over the entries of %r", sheet.place, name)
+                    totals |= entries
+    return totals
 
 
 def without_nulls(alignment: Alignment, spared: Collection[str]) -> Alignment:

@@ -43,6 +43,8 @@ def parse_layer(siglum: str, sigla: Container[str] = ()) -> tuple[str, int]:
         letters = "ABD" if match[2] == "C" else "abd"
         if not (match[1] and any(match[1] + letter in sigla for letter in letters)):
             return match[1] or match[4], CORRECTOR + int(match[3] or 0)
+    if siglum.endswith("mg") and siglum[:-2] in sigla:
+        return siglum[:-2], CORRECTOR
     if match := _STARRED.fullmatch(siglum):
         return match[1], FIRST_HAND
     return siglum, MAIN

@@ -176,7 +176,8 @@ def _label_rows(sheet: Sheet, body: Ints, names: Sequence[str] | None) -> Bools:
     for row, name in enumerate(names or ()):
         # A siglum such as "No" or "MS" may look like a label, but its readings are shared.
         if _is_label(name) and (name or not row):
-            labels[row] |= shared[row] < 0.5 or (not row and not _SHORT.fullmatch(name))
+            certain = name.lower() == "lemma" or (not row and not _SHORT.fullmatch(name))
+            labels[row] |= certain or shared[row] < 0.5
     for row in range(1, min(len(body), 4)):
         labels[row] |= labels[row - 1] and counts_up(sheet.text(body[row]))
     return labels

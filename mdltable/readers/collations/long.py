@@ -11,6 +11,7 @@ from mdltable import limits
 from mdltable.arrays import Ints
 from mdltable.errors import InputError
 from mdltable.readers.collations.alignment import EMPTY, FIRST_WORD, MISSING, OMITTED, Alignment
+from mdltable.readers.collations.fillers import total_entries
 from mdltable.readers.collations.sheet import (
     LOCUS_LABEL,
     WITNESS_LABEL,
@@ -27,7 +28,8 @@ def read_long(sheet: Sheet, empty: str) -> Alignment | None:
     found = _by_name(sheet) or _by_shape(sheet)
     if found is None:
         return None
-    witness, locus, reading = found
+    totals = total_entries(sheet, *found)
+    witness, locus, reading = (column[~totals] for column in found)
     if len(unnamed := np.flatnonzero((witness < FIRST_WORD) | (locus < FIRST_WORD))):
         raise InputError(
             f"{sheet.place}: entry {unnamed[0] + 1} of the long table lacks its witness or its "
@@ -57,19 +59,23 @@ def _body(codes: Ints) -> Ints:
     return body
 
 
-def _by_name(sheet: Sheet) -> Sequence[Ints] | None:
-    """The columns of witnesses, loci and readings, if the header names them."""
-    header = sheet.text(sheet.codes[0])
+def named_columns(header: Sequence[str]) -> list[int]:
+    """The places of the witnesses, loci and readings, if the header names all three."""
     places = [
         [place for place, name in enumerate(header) if label.fullmatch(name)]
         for label in (WITNESS_LABEL, LOCUS_LABEL, _READING_LABEL)
     ]
-    if not all(places) or len(sheet.codes) < 2:
-        return None
+    if not all(places):
+        return []
     # Of "word" and "reading", or "verse" and "locus", the plainer name is meant.
     plain = ("witness", "locus", "reading")
-    best = [min(found, key=lambda place: header[place].lower() not in plain) for found in places]
-    return list(_body(sheet.codes[1:])[:, best].T)
+    return [min(found, key=lambda place: header[place].lower() not in plain) for found in places]
+
+
+def _by_name(sheet: Sheet) -> Sequence[Ints] | None:
+    """The columns of witnesses, loci and readings, if the header names them."""
+    places = named_columns(sheet.text(sheet.codes[0])) if len(sheet.codes) > 1 else []
+    return list(_body(sheet.codes[1:])[:, places].T) if places else None
 
 
 def _by_shape(sheet: Sheet) -> Sequence[Ints] | None:

@@ -146,11 +146,14 @@ def encode_symbols(
     vocabulary: Vocabulary,
 ) -> Ints:
     """Each cell's code. A symbol that is not in `meanings` stands for itself."""
-    counts = np.bincount(symbols.ravel())
+    counts = np.bincount(symbols.ravel(), minlength=128)
     table, n_ambiguous = np.zeros(len(counts), np.int32), 0
     for point in np.flatnonzero(counts):
         symbol = chr(point).upper() if fold else chr(point)
         table[point] = vocabulary.code(meanings.get(symbol, symbol))
         n_ambiguous += counts[point] * (symbol in AMBIGUOUS.get(kind, "") + SEVERAL)
+    if kind == "dna" and table[list(b"Tt")].any():
+        # Beside T, U is the same base.
+        table[list(b"Uu")] = table[list(b"Tt")].max()
     report_ambiguous(file, int(n_ambiguous))
     return table[symbols]

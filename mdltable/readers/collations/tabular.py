@@ -21,6 +21,7 @@ from mdltable.readers.collations.alignment import (
     Vocabulary,
     unaligned,
 )
+from mdltable.readers.collations.extent import check_extent, check_long_table, check_long_text
 from mdltable.readers.collations.fillers import (
     with_whole_numbers,
     without_dashes,
@@ -70,6 +71,7 @@ class Layout:
 
 def read_spreadsheet(file: File, layout: Layout) -> Alignment:
     """The alignment in a delimited file or a workbook."""
+    check_long_text(file)
     marked = _mark_r_nulls(file)
     try:
         grid = read_grid(marked, sheet=layout.sheet, keep_blank=True)
@@ -131,7 +133,8 @@ def _masked(masks: Iterable[object], loci: Sequence[str]) -> Bools:
 
 def read_columnar(file: File, layout: Layout) -> Alignment:
     """The alignment in a Parquet or Arrow file, where null is a lacuna and "" an omission."""
-    table = read_table(file)
+    table = read_table(file, check_extent)
+    check_long_table(file, table)
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [name for name in stored if name in table.column_names]
     masked = MASK in table.column_names and pa.types.is_nested(table[MASK].type)

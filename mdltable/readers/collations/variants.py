@@ -13,6 +13,7 @@ from mdltable.readers.arrow import is_arrow
 from mdltable.readers.collations.absences import mark_uncollated, read_marks, settle_empty
 from mdltable.readers.collations.alignment import FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.collations.collatex import read_alignment_table, read_json
+from mdltable.readers.collations.extent import check_extent
 from mdltable.readers.collations.graphml import read_graphml
 from mdltable.readers.collations.layers import RULES, tie_layers
 from mdltable.readers.collations.nexus import is_nexus, read_nexus
@@ -100,7 +101,8 @@ def read_variants(
     marks = _marks("lacuna", lacuna), _marks("omission", omission)
     with reporting(verbose):
         layout = Layout(witnesses, empty, *flags, sheet, *marks)
-        alignment = _apply_marks(_read(File.read(path, encoding), layout, uncited), *marks)
+        file = File.read(path, encoding, check_extent)
+        alignment = _apply_marks(_read(file, layout, uncited), *marks)
         empty = "missing" if empty == "auto" and alignment.molecular else empty
         alignment = alignment if empty == "omission" else mark_uncollated(alignment)
         alignment = settle_empty(tie_layers(alignment, layers), empty)

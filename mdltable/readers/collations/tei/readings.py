@@ -103,10 +103,14 @@ def _reading(element: Element, document: Document) -> Reading:
         return replace(reading, text="")
     if not len(element):
         return reading
-    if not text and any(True for _ in element.iter("gap", "damage", "unclear", *STARTS, *ENDS)):
-        return replace(reading, text=None)
+    if not text and (gaps := list(element.iter("gap", "damage", "unclear", *STARTS, *ENDS))):
+        return replace(reading, text="" if all(map(_is_omitted, gaps)) else None)
     supplied = next(element.iter("supplied"), None)
     if element.tag == "rdg" and supplied is not None and document.text(supplied) == text:
         # The words are all the editor's.
-        return replace(reading, text="" if "omi" in supplied.get("reason", "") else None)
+        return replace(reading, text="" if _is_omitted(supplied) else None)
     return reading
+
+
+def _is_omitted(element: Element) -> bool:
+    return "omi" in element.get("reason", "")

@@ -48,13 +48,13 @@ class Document:
 
     def text(self, element: Element) -> str:
         """The text as the scribe left it, without notes and deletions."""
-        if not len(element) and "copyOf" not in element.attrib:
+        if not len(element) and not _original(element):
             return tidy(element.text or "")
         return _joined(list(self.pieces(element)))
 
     def pieces(self, element: Element, in_word: bool = False, copy: bool = True) -> Iterator[Piece]:
         """The element's text in order, amid the starts and ends of the elements within it."""
-        if copy and (original := self.find(element.get("copyOf"))) is not None:
+        if copy and (original := self.find(_original(element))) is not None:
             yield from (p for p in self.pieces(original, in_word, False) if isinstance(p, str))
             return
         in_word |= element.tag == "w"
@@ -115,6 +115,12 @@ class Document:
     def place(self, element: Element) -> int | None:
         """Where an element stands in the base text, on the scale of `span`."""
         return self._base[1].get((element, True))
+
+
+def _original(element: Element) -> str | None:
+    """The pointer to the element whose text this one has."""
+    empty = not len(element) and not (element.text or "").strip()
+    return element.get("copyOf") or (element.get("sameAs") if empty else None)
 
 
 def _chosen(element: Element) -> "Element | None":

@@ -1,0 +1,60 @@
+"""Refusing a table that is too large for a collation, before its cells are held."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+
+import pyarrow as pa
+
+from mdltable import limits
+from mdltable.errors import LimitError
+from mdltable.readers.collations.long import named_columns
+from mdltable.readers.file import File
+from mdltable.readers.survey import Extent
+
+_BLOCK = 1 << 24
+
+
+def check_extent(extent: Extent) -> None:
+    """Neither side of a table can be longer than the text, unless it is a long table."""
+    limits.check_limit(extent.place, extent.n_columns, limits.LOCI, "or more columns")
+    if extent.n_rows > limits.LOCI and not named_columns(extent.headings):
+        raise LimitError(
+            f"{extent.place} has {extent.n_rows:,} or more rows, and the limit is {limits.LOCI:,} "
+            "loci. Take it in smaller parts or, if it is a long table, name its columns witness, "
+            "locus and reading."
+        )
+
+
+def check_long_text(file: File) -> None:
+    """Count the witnesses and loci of a long table whose lines alone would fill the memory."""
+    if len(file.data) <= limits.LOCI or file.data.count(b"\n") <= limits.LOCI:
+        return
+    from pyarrow import csv
+
+    first = file.data[: file.data.index(b"\n")].decode("utf-8-sig", "replace")
+    separator = max(",;\t|", key=first.count)
+    header = [name.strip(' "\r') for name in first.split(separator)]
+    keys = [f"f{place}" for place in named_columns(header)[:2]]
+    # What pyarrow cannot parse is left to the careful reader.
+    with suppress(pa.ArrowInvalid, pa.ArrowKeyError):
+        reading = csv.ReadOptions(block_size=_BLOCK, skip_rows=1, autogenerate_column_names=True)
+        types = csv.ConvertOptions(
+            include_columns=keys, column_types=dict.fromkeys(keys, pa.binary())
+        )
+        parsing = csv.ParseOptions(delimiter=separator)
+        if keys:
+            _count(file, csv.open_csv(pa.BufferReader(file.data), reading, parsing, types))
+
+
+def check_long_table(file: File, table: pa.Table) -> None:
+    """The same for a table from Parquet or Arrow, before its cells become text."""
+    if table.num_rows > limits.LOCI and (places := named_columns(table.column_names)):
+        _count(file, table.select(places[:2]).to_batches(limits.LOCI))
+
+
+def _count(file: File, pairs: Iterable[pa.RecordBatch]) -> None:
+    seen: list[pa.Array] = []
+    for batch in pairs:
+        columns = zip(seen or batch.columns, batch.columns, strict=True)
+        seen = [pa.chunked_array(parts).unique() for parts in columns]
+        limits.check_collation(f"The start of {file}", *map(len, seen))

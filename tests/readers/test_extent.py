@@ -62,7 +62,7 @@ def test_collatex_json_is_refused_before_it_is_parsed(saved):
     [
         "3 150\nA C\nB C\nC G\n" + "A\nC\nG\n" * 149,
         "; comment\n" + "".join(f">{name}\n" + "A\n" * 150 for name in "ABC"),
-        "A,B,C\n\n" + "in,in,im\n\nde,da,de\n\n" * 75,
+        "A,B,C\n\n" + "in,in,in\n\nde,de,de\n\net,et,ac\n\n" * 50,
         (
             "<TEI>"
             + '<app>\n<lem wit="A B">a</lem>\n<rdg wit="C">b</rdg>\n</app>\n' * 150

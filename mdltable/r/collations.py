@@ -28,15 +28,26 @@ _MARKS = {*LACUNA_MARKS, *OMISSION_MARKS} - {"?"}
 _FEWEST_TO_TURN = 8
 # A column is no witness if it shares less of its cells than this, while the others share most.
 _STRANGER = 0.1
+# Lacunae of one word strike each witness alone, so their count at a locus has a variance no larger
+# than its mean. Omissions are inherited, and pass this ratio.
+_INHERITED = 1.5
+# With fewer distinct readings, the table may hold codes or residues, where a gap means no more.
+_FEWEST_WORDS = 64
 
 _NO_SIGLA = (
     "The table has no sigla: its rows have no names, and no column holds them. Tibbles and joins "
     "drop row names, so first keep them with tibble::rownames_to_column('witness')."
 )
+_LOST_OMISSIONS = (
+    'The table has NA and no "", so its omissions cannot be told from its lacunae: read_csv() '
+    "makes NA of every empty cell. Read the file with read_variants(), or pass the table through "
+    "as_variants(empty='auto') to judge each gap by its length, or as_variants(empty='missing') "
+    "if every NA is a lacuna."
+)
 
 
 def receive_collation(message: Message) -> pd.DataFrame:
-    """The table of readings that `send_variants` in variants.R describes."""
+    """The table of readings that `send_variants` in collation.R describes."""
     witnesses = message["witnesses"]
     check_choice("witnesses", witnesses, ("auto", "rows", "columns", "long"))
     words = read_column(message["words"])
@@ -45,10 +56,18 @@ def receive_collation(message: Message) -> pd.DataFrame:
     sigla = None if message["sigla"] else _siglum_column(frame, MASK in frame)
     named = bool(message["sigla"] or message["numbers"]) or sigla is not None
     if MASK not in frame:
+        unnamed = not message["headed"] or _are_made_up(frame.columns.drop(sigla or []))
+        relabelled = unnamed and _begins_with_labels(frame, sigla)
+        if relabelled:
+            message = {**message, "headed": False}
         from_file = message["file_columns"] is not None or not _MARKS.isdisjoint(words.tolist())
-        turned = _is_turned(frame, sigla, message) if witnesses == "auto" else witnesses != "rows"
+        turned = witnesses != "rows"
+        if witnesses == "auto":
+            turned = relabelled or (message["headed"] and _is_turned(frame, sigla))
         if from_file or turned or not named or message["empty"]:
             return _read(frame, message, from_file)
+        if (message["tibble"] or unnamed) and _has_lost_omissions(words, places):
+            raise InputError(_LOST_OMISSIONS)
     elif not named:
         raise InputError(_NO_SIGLA)
     if sigla is not None:
@@ -88,12 +107,29 @@ def _siglum_column(frame: pd.DataFrame, anywhere: bool) -> str | None:
     return next(iter(headed + vague), None)
 
 
-def _is_turned(frame: pd.DataFrame, sigla: str | None, message: Message) -> bool:
-    """Whether the rows, though they have names, are loci or begin with a row of labels."""
-    first = str(frame.index[0])
-    if len(first) > 2 and (WITNESS_LABEL.fullmatch(first) or LOCUS_LABEL.fullmatch(first)):
-        return not message["headed"]
-    if not message["headed"] or len(frame) < _FEWEST_TO_TURN:
+def _has_lost_omissions(words: Any, places: Ints) -> bool:
+    """Whether a text with no "" has gaps of one word that witnesses share beyond chance."""
+    if len(words) < _FEWEST_WORDS or places.shape[1] < 3 or (words == "").any():
+        return False
+    gaps = places == 0
+    counts = (gaps[:, 1:-1] & ~gaps[:, :-2] & ~gaps[:, 2:]).sum(axis=0)
+    return bool(counts.var() > _INHERITED * counts.mean())
+
+
+def _are_made_up(headings: pd.Index) -> bool:
+    """Whether they are the V1, V2, ... that R gives to the nameless columns from `t()`."""
+    return all(heading == f"V{place}" for place, heading in enumerate(headings, 1))
+
+
+def _begins_with_labels(frame: pd.DataFrame, sigla: str | None) -> bool:
+    """Whether the first row is named as a row of sigla, or of loci, would be."""
+    first = str(frame.index[0] if sigla is None else frame[sigla].iloc[0])
+    return len(first) > 2 and bool(WITNESS_LABEL.fullmatch(first) or LOCUS_LABEL.fullmatch(first))
+
+
+def _is_turned(frame: pd.DataFrame, sigla: str | None) -> bool:
+    """Whether the rows, though they have names, are loci."""
+    if len(frame) < _FEWEST_TO_TURN:
         return False
     rows, columns = (slice(0, None, size // SAMPLE + 1) for size in frame.shape)
     sample = (frame if sigla is None else frame.set_index(sigla)).iloc[rows, columns]
@@ -137,12 +173,7 @@ def _read(frame: pd.DataFrame, message: Message, from_file: bool) -> pd.DataFram
         and empty is None
         and not variants.equals(_read_lines(lines, options | {"empty": "missing"}))
     ):
-        raise InputError(
-            'The table has NA and no "", so its omissions cannot be told from its lacunae: '
-            "read_csv() makes NA of every empty cell. Read the file with read_variants(), or pass "
-            "the table through as_variants(empty='auto') to judge each gap by its length, or "
-            "as_variants(empty='missing') if every NA is a lacuna."
-        )
+        raise InputError(_LOST_OMISSIONS)
     if not message["picked"]:
         if variants.index.isin(message["loci"]).all():
             _check_strangers(variants.index, readings)
@@ -173,7 +204,8 @@ def _check_joined(loci: pd.Index, message: Message) -> None:
     if message["file_columns"]:
         later |= loci.isin(message["loci"]) & ~loci.isin(message["file_columns"])
     if numbered[~later].any() and numbered[~later].mean() > 0.8:
-        later = ~numbered
+        forms = loci.str.replace(r"\d+", "0", regex=True)
+        later = ~numbered | (later & ~forms.isin(forms[~later]))
     if later.any() and not later.all():
         raise _joined(loci[later], "loci", "call as_variants(witnesses='rows')")
 

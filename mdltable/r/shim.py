@@ -91,7 +91,9 @@ def _find(name: str, arguments: list[Any]) -> tuple[Callable[..., Any], list[Any
                 owner = None if part.startswith("_") else getattr(owner, part, None)
             if callable(owner):
                 return owner, rest
-    raise InputError(
-        f"mdltable has no function {name!r} for this kind of first argument. A table must be a "
-        "data frame, matrix or phyDat; read a file with read_variants() or read_cells()."
-    )
+    if not name.startswith("_") and hasattr(pd.DataFrame().mdl, name):
+        raise InputError(
+            "The first argument must be a table: a data frame, matrix or phyDat. Read a file with "
+            "read_variants() or read_cells()."
+        )
+    raise InputError(f"mdltable has no function {name!r} for this kind of first argument.")

@@ -113,7 +113,7 @@ def _node_names(tree: Phylo) -> dict[int, str]:
     uses = Counter([*tree.tip_label, *tree.node_label])
     numeric = pd.to_numeric(pd.Series(tree.node_label, dtype=object), errors="coerce").notna()
     for number, label in enumerate(tree.node_label, n_tips + 1):
-        if not label or uses[label] > 1 or numeric[number - n_tips - 1]:
+        if label in ("", "NA") or uses[label] > 1 or numeric[number - n_tips - 1]:
             label = f"node {number} ({mark})"
         names.setdefault(number, label)
     return names

@@ -6,6 +6,7 @@ Single numbers, strings and logicals cross as they are. Anything else is a messa
 
 import dataclasses
 import os
+from collections import Counter
 from collections.abc import Callable, Mapping
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mdltable.errors import InputError
+from mdltable.errors import InputError, listing
 from mdltable.r import frames
 from mdltable.r.collations import receive_collation
 from mdltable.r.frames import Message
@@ -30,6 +31,11 @@ def receive(value: Any) -> Any:
 
 
 def _named(message: Message, items: list[Any]) -> Any:
+    if repeated := [name for name, count in Counter(message["names"]).items() if count > 1]:
+        raise InputError(
+            f"Several elements of a vector or list are named {listing(repeated)}. "
+            "Give each a name of its own."
+        )
     return dict(zip(message["names"], items, strict=True)) if message["names"] else items
 
 

@@ -26,11 +26,16 @@ _WORDS = {
     r"\bNone(?:Type)?\b": "NULL",
     r"\bTrue\b": "TRUE",
     r"\bFalse\b": "FALSE",
-    r"\bnan\b": "NA",
+    r"\b(?:nan|nulls?)\b": "NA",
+    r"\bhas shape \((\d+),\)": r"has length \1",
+    r"\bmust map each (\w+) to\b": r"must be a named vector that gives each \1",
+    r"\(earliest, latest\)": "c(earliest, latest)",
+    r"\bnot str\b": "not text",
     r"\bDataFrame\b": "data frame",
     r"\b(?:Series|dict|mapping)\b": "named vector",
     r"\bin the index\b": "in the row names",
     r"(?<=\w)=(?=[^\s=,.;)])": " = ",
+    r"\b(\w+)=(?=[\s,.;)]|$)": r"`\1`",
 }
 
 
@@ -49,4 +54,6 @@ def error_in_r(error: Exception) -> str:
         return in_r(str(error))
     if unknown := re.search(r"unexpected keyword argument '(.*?)'", str(error)):
         return f"There is no argument `{unknown[1]}`. The function's help page lists its arguments."
+    if absent := re.search(r"missing \d+ required .*? '(.*?)'", str(error)):
+        return f"The argument `{absent[1]}` is missing, with no default."
     return in_r(f"{type(error).__name__}: {error}")

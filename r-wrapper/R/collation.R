@@ -27,6 +27,7 @@ send_variants <- function(x, witnesses = "auto", empty = NULL, picked = witnesse
     loci = as.list(parts$loci), sigla = as.list(parts$witnesses),
     numbers = if (!is.null(parts$numbers)) as.list(parts$numbers),
     headed = !isFALSE(parts$headed), whole = isTRUE(parts$whole),
+    tibble = inherits(x, "tbl_df"),
     mask = if (!is.null(parts$mask)) write_ipc(list(mask = parts$mask)),
     after_mask = as.list(parts$after_mask),
     file_columns = if (!is.null(attr(x, "spec"))) as.list(names(attr(x, "spec")$cols))

@@ -8,10 +8,13 @@ build_tree <- function(branches, facts, lengths, labels) {
   inner <- copy & branches$child > length(facts$tips)
   support <- branches$support[inner]
   by_name <- labels == "name" || (labels == "auto" && all(is.na(support)))
-  label <- if (by_name) branches$name[inner] else ifelse(is.na(support), "", as.character(support))
+  # Support is a number, as in phangorn's own trees, so that plotBS() can round it.
+  label <- if (by_name) branches$name[inner] else replace(support, is.na(support), NA)
   # ape writes a network only if each contaminated node has its mark.
   mark <- branches$hybrid[inner]
-  label <- paste0(ifelse(nzchar(mark) & !by_name, "", label), mark)
+  if (any(nzchar(mark))) {
+    label <- paste0(replace(label, !by_name & (nzchar(mark) | is.na(support)), ""), mark)
+  }
   length <- if (lengths == "per_site") branches$changes / facts$n_loci else branches[[lengths]]
   below <- copy & branches$parent > 0
   tree <- new_phylo(links[below, , drop = FALSE], length[below], facts)

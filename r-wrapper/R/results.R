@@ -67,6 +67,8 @@ new_result <- function(tables) {
   )
   if (result$kind == "clustering") {
     result[about$frames] <- lapply(parts[about$frames], with_cluster_factor, result)
+  } else {
+    result$nodes$cluster <- factor(result$nodes$cluster)
   }
   result
 }

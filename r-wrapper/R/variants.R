@@ -49,14 +49,18 @@ as_tibble.mdl_variants <- function(x, ..., rownames) { # nolint: object_name_lin
 #' `collate()` aligns texts word by word. Near spellings come together. A fragment's missing ends
 #' and long gaps are lacunae, and other gaps are omissions.
 #'
-#' @param texts A named vector with the text of each witness, a named list of their words, or a
-#'   folder with a `.txt` file for each, named by siglum.
+#' @param texts A named vector with the text of each witness, a named list of their words, a data
+#'   frame of sigla and texts, or a folder with a `.txt` file for each, named by siglum.
 #' @param ... `encoding`, the files' encoding, should it be detected wrongly.
 #' @return A collation, as from [read_variants()].
 #' @examplesIf mdltable_available()
 #' collate(c(A = "In principio erat uerbum", B = "in principio verbum"))
 #' @export
 collate <- function(texts, ...) {
+  if (is.data.frame(texts)) {
+    if (ncol(texts) != 2) refuse("A table of texts must have two columns: the sigla and the texts.")
+    texts <- tibble::deframe(texts)
+  }
   mdl_call("collate", texts, ...)
 }
 
@@ -85,12 +89,11 @@ distances <- function(variants, metric = "hamming", ...) {
   structure(found, method = metric, class = c(if (anyNA(parts$values)) "mdl_dist", "dist"))
 }
 
-# ape's nj() and bionj() are not generic. They ask anyNA() first, and then name no witness.
+# ape's nj() is not generic. It asks anyNA() first, and then names no witness.
 #' @export
 anyNA.mdl_dist <- function(x, recursive = FALSE) {
   unknown <- anyNA(unclass(x))
-  caller <- sys.function(sys.parent())
-  if (unknown && (identical(caller, ape::nj) || identical(caller, ape::bionj))) {
+  if (unknown && identical(sys.function(sys.parent()), ape::nj)) {
     counts <- sort(rowSums(is.na(as.matrix(x))), decreasing = TRUE)
     worst <- sQuote(utils::head(names(counts)[counts > 0], 5), FALSE)
     refuse(paste0(

@@ -19,7 +19,13 @@ from mdltable.r.wording import in_r
         ),
         (
             "Pass missing=[-99, 'x'] or set root= first.",
-            "Pass missing = c(-99, 'x') or set root= first.",
+            "Pass missing = c(-99, 'x') or set `root` first.",
+        ),
+        ("Add nulls, or pass encoding=.", "Add NA, or pass `encoding`."),
+        ("weights has shape (3,), for 9 loci.", "weights has length 3, for 9 loci."),
+        (
+            "dates must map each siglum to (earliest, latest).",
+            "dates must be a named vector that gives each siglum c(earliest, latest).",
         ),
         ("Pass units={'pr': 'mm'}.", "Pass units = list('pr' = 'mm')."),
         ("Call set_index('id') first.", "Call tibble::column_to_rownames('id') first."),

@@ -46,7 +46,7 @@ test_that("a forest is one tree, and comes back a forest", {
   variants <- copies(c(1, 1, 3, 4))
   variants[1:2, 7:60] <- variants[3:5, 1:6] <- NA
   found <- stemma(variants, method = "mst")
-  expect_length(unique(found$nodes$cluster), 2)
+  expect_setequal(c("red", "blue")[found$nodes$cluster], c("red", "blue"))
   expect_setequal(as.phylo(found)$tip.label, rownames(variants))
   expect_equal(sign_similarity(as.phylo(found), found), 1)
 })
@@ -112,10 +112,8 @@ test_that("Hamming distances equal phangorn's wherever witnesses overlap", {
 test_that("node labels are the shares of the alternatives that have the clade", {
   expect_shares <- function(tree, trees) {
     counts <- ape::prop.clades(tree, trees)
-    known <- nzchar(tree$node.label) & seq_along(counts) > 1
-    expect_identical(known[-1], !is.na(counts[-1]) | tree$node.label[-1] == "0")
-    counts[is.na(counts)] <- 0
-    expect_equal(as.numeric(tree$node.label[known]), counts[known] / length(trees))
+    shares <- as.numeric(tree$node.label)
+    expect_equal(replace(shares, shares == 0, NA)[-1], counts[-1] / length(trees))
   }
   variants <- simulate_tradition(12, 80, seed = 4)$variants
   stemmata <- list(
@@ -125,7 +123,7 @@ test_that("node labels are the shares of the alternatives that have the clade", 
   for (found in stemmata) {
     tree <- as.phylo(found)
     trees <- alternatives(found)
-    expect_lt(min(as.numeric(tree$node.label), na.rm = TRUE), 1)
+    expect_lt(min(tree$node.label, na.rm = TRUE), 1)
     expect_shares(tree, trees)
     expect_shares(ape::root(ape::unroot(tree), "W07", edgelabel = TRUE), trees)
     expect_setequal(ape::consensus(trees, p = 0.5)$tip.label, rownames(variants))

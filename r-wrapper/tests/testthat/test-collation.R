@@ -29,6 +29,10 @@ test_that("a tibble, a join and a transposed table keep the sigla", {
   expect_same(as_columns(cells))
   expect_same(t(as_rows(cells)))
   expect_same(t(as_columns(cells)))
+  for (turned in list(t(as_rows(cells)), t(as_columns(cells)))) {
+    expect_same(as.data.frame(turned))
+    expect_same(tibble::as_tibble(as.data.frame(turned), rownames = "witness"))
+  }
   alignment <- phangorn::as.phyDat(tibble::as_tibble(variants))
   expect_identical(alignment, phangorn::as.phyDat(variants))
 })
@@ -59,9 +63,23 @@ test_that("empty cells that readr made NA are not taken for lacunae", {
   expect_identical(as_variants(read(path), empty = "auto"), read_variants(path))
 })
 
+test_that("omissions that became NA are noticed where readr's mark is gone", {
+  text <- matrix(paste0("word", 1:100), 8, 100, byrow = TRUE, list(LETTERS[1:8], NULL))
+  omitted <- replace(text, row(text) < 5 & col(text) %% 20 == 10, NA)
+  for (table in list(omitted, as.data.frame(omitted), as_rows(as.data.frame(omitted)))) {
+    expect_refused(coverage(table), "as_variants(empty = 'auto')")
+  }
+  expect_identical(as_variants(omitted, empty = "auto")[["10"]], rep(c("", "word10"), each = 4))
+  expect_equal(unname(coverage(as_variants(omitted, empty = "missing"))), rep(c(0.95, 1), each = 4))
+  damaged <- replace(text, col(text) == 10 * row(text), NA)
+  expect_equal(unname(coverage(damaged)), rep(0.99, 8))
+})
+
 test_that("notes from a join are neither loci nor witnesses", {
   expect_refused(stemma(dplyr::left_join(tibble::as_tibble(variants), about, "witness")), "'town'")
   expect_refused(stemma(dplyr::left_join(as_rows(cells), about, "witness")), "select()")
+  dated <- dplyr::mutate(tibble::as_tibble(variants), year1 = about$year)
+  expect_refused(stemma(dated), "'year1'")
   noted <- dplyr::mutate(as_columns(cells), theme = rep(month.name, 10))
   expect_refused(stemma(noted), "'theme'")
   joined <- dplyr::left_join(as_rows(cells), about, "witness")

@@ -20,6 +20,9 @@ test_that("cleaning chains, and Python's log arrives as warnings", {
 test_that("transcriptions become a collation", {
   variants <- collate(c(A = "in the word was", B = "in a word was", C = "in a word is"))
   expect_identical(variants[["2"]], c("the", "a", "a"))
+  texts <- tibble::tibble(siglum = c("A", "B"), text = c("in the word", "in a word"))
+  expect_identical(collate(texts)["B", "2"], "a")
+  expect_error(collate(texts[c(1, 2, 1), ]), "named 'A'", class = "mdltable_input_error")
 })
 
 test_that("an edition's dates and weights are ready for stemma()", {

@@ -6,6 +6,7 @@ or constant of another file. It also raises where the disk is full, and runs dam
 
 import hashlib
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -19,11 +20,13 @@ import numba
 import numpy as np
 from numba.core import caching, serialize
 from numba.core.dispatcher import Dispatcher
+from numba.core.runtime import rtsys
 
 from mdltable.atomic import staged
 from mdltable.errors import InputError
 
 SEAL_BYTES = hashlib.sha256().digest_size
+_NEEDS_LIBRARIES = re.compile(rb"numba_(?:hashsecret|xx|ez_|raw_)")
 
 
 class KernelCache(caching.NullCache):  # type: ignore[misc]
@@ -43,7 +46,6 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         """The compiled kernel, or None."""
-        context.refresh()
         try:
             stored = self._path(signature).read_bytes()
         except (OSError, RuntimeError):
@@ -51,6 +53,11 @@ class KernelCache(caching.NullCache):  # type: ignore[misc]
         seal, payload = stored[:SEAL_BYTES], stored[SEAL_BYTES:]
         if seal != self._seal(payload):
             return None
+        # Loading all that numba compiles with takes a third of a second, and machine code needs
+        # none of it but the runtime, unless it hashes text or calls BLAS.
+        rtsys.initialize(context)
+        if _NEEDS_LIBRARIES.search(payload):
+            context.refresh()
         return self._numba.rebuild(context, pickle.loads(payload))
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

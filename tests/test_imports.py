@@ -14,7 +14,7 @@ MODULES = sorted(PACKAGE.rglob("*.py"))
 
 # A part may import from itself and from the rows above its own.
 LAYERS = [
-    {"arrays", "errors", "version"},
+    {"arrays", "collector", "errors", "version"},
     {"atomic", "limits", "parallel"},
     {"kernel_cache"},
     {"jit"},

@@ -1,5 +1,6 @@
 import errno
 import importlib
+import subprocess
 import sys
 from pathlib import Path
 
@@ -105,3 +106,18 @@ def test_a_cache_that_cannot_be_written_is_done_without(package, monkeypatch, co
         patch.setattr(Path, "write_bytes", refuse)
         assert package.call() == (115, False)
     assert package.call() == (115, False)
+
+
+def test_a_new_process_loads_the_compiler_only_for_kernels_that_need_it(package):
+    (package.folder / "hashed.py").write_text(
+        "from mdltable.jit import kernel\n@kernel\ndef hashed(text):\n    return hash(text)\n"
+    )
+    program = f"""
+import sys
+sys.path.append({str(package.folder.parent)!r})
+from little import hashed, inner, outer
+print(outer.total(inner.Pair(3, 4)), "numba.np.arraymath" in sys.modules)
+print(hashed.hashed("a long text") == hash("a long text"), len(hashed.hashed.stats.cache_hits))
+"""
+    printed = [subprocess.check_output([sys.executable, "-c", program], text=True) for _ in "12"]
+    assert printed == ["106 False\nTrue 0\n", "106 False\nTrue 1\n"]

@@ -7,7 +7,7 @@ import re
 import stat
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -58,14 +58,9 @@ class File:
     @cached_property
     def text(self) -> str:
         """The text, with no byte-order mark and with lines that end in a line feed."""
-        import chardet
-
         declared = _XML_ENCODING.match(self.data)
         known = self.encoding or (declared[1].decode() if declared else None)
-        encoding = (
-            known
-            or chardet.detect(_telling_part(self.data), exclude_encodings=["utf-7"])["encoding"]
-        )
+        encoding = known or _detected(_telling_part(self.data))
         try:
             text = self.data.decode(encoding or "utf-8").removeprefix("\ufeff")
         except (UnicodeError, LookupError) as error:
@@ -101,6 +96,18 @@ def reporting(wanted: bool = True) -> Iterator[None]:
     finally:
         log.removeHandler(handler)
         log.setLevel(level)
+
+
+def _detected(data: bytes) -> str | None:
+    """The encoding. Text that passes for UTF-8 is that, and saves the time that chardet takes."""
+    # UTF-16 and ISO-2022 may pass too, but have zeros and escapes.
+    if b"\0" not in data and b"\x1b" not in data:
+        with suppress(UnicodeError):
+            codecs.getincrementaldecoder("utf-8")().decode(data, final=len(data) < _BLOCK)
+            return "utf-8"
+    import chardet
+
+    return chardet.detect(data, exclude_encodings=["utf-7"])["encoding"]
 
 
 def _telling_part(data: bytes) -> bytes:

@@ -1,6 +1,5 @@
 """The `mask` column: for each row, a list of the columns whose value is missing."""
 
-import gc
 import re
 import struct
 from collections.abc import Iterator
@@ -12,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Bools, Ints, Objects
+from mdltable.collector import paused_collector
 from mdltable.errors import InputError
 from mdltable.table.columns import MASK, data_columns
 from mdltable.table.numbering import as_text
@@ -140,13 +140,7 @@ def _lists(missing: Bools, names: Objects) -> Objects:
     rows = np.flatnonzero(np.diff(edges))
     marked = names.take(flat - np.repeat(rows * len(names), np.diff(edges)[rows])).tolist()
     runs = map(slice, edges[rows].tolist(), edges[rows + 1].tolist())
-    # So many new lists would set the garbage collector walking the whole heap, again and again.
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
+    with paused_collector():
         lists = np.fromiter(np.empty((len(missing), 0)).tolist(), object, len(missing))
         lists[rows] = np.fromiter(map(marked.__getitem__, runs), object, len(rows))
-        return lists
-    finally:
-        if collecting:
-            gc.enable()
+    return lists

@@ -2,9 +2,11 @@
 
 import json
 
+import pandas as pd
 import pytest
 from commonnexus import Nexus
 
+import mdltable as mdl
 from mdltable import InputError, LimitError
 
 TEXTS = {"A": ["the", "red cat", "None"], "B": ["the", "", "None"]}
@@ -172,3 +174,9 @@ def test_promised_sizes_are_limited(readings, content):
 def test_uracil_beside_thymine_is_no_difference(readings):
     assert readings(">A\nACGT\n>B\nacgu\n") == {"A": list("ACGT"), "B": list("ACGT")}
     assert readings(">A\nACGU\n>B\nACUU\n")["B"] == list("ACUU")
+
+
+def test_our_nexus_keeps_its_readings_when_an_editor_pads_its_lines(readings, tmp_path):
+    texts = {"A": ["in", "principio"], "B": ["in", "initio"]}
+    mdl.write_variants(pd.DataFrame(texts).T, path := tmp_path / "variants.nex")
+    assert readings(path.read_text().replace("\n", "  \n")) == texts

@@ -153,10 +153,11 @@ def test_fill_values_and_marks_become_masked_gaps(read):
     assert read(dataset)["mask"].iloc[0] == ["t01", "t02", "t03"]
 
 
-def test_an_undeclared_mark_is_not_averaged_in(read):
+@pytest.mark.parametrize("mark", [-999, -99, 999.9])
+def test_an_undeclared_mark_is_not_averaged_in(read, mark):
     dataset = maps()
-    dataset["tmp"][3, 0, 0] = -999
-    with pytest.raises(InputError, match="missing=-999"):
+    dataset["tmp"][3, 0, 0] = mark
+    with pytest.raises(InputError, match=f"missing={mark}"):
         read(dataset)
 
 

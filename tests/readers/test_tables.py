@@ -305,3 +305,16 @@ def test_a_question_mark_is_text_among_stops_but_not_within_a_lacuna(readings):
 def test_the_margin_of_a_witness_with_one_letter_is_its_layer(readings):
     found = readings("A,B,Bmg,Cmg\nin,in,,in\nprincipio,principio,initio,initio\nerat,erat,,erat\n")
     assert list(found) == ["A", "B", "Cmg"]
+
+
+def test_a_slip_in_a_long_tables_siglum_makes_no_witness(readings):
+    text = LONG.to_csv(index=False)
+    with pytest.raises(InputError, match=r"'A' and 'a\.' seem to be one witness"):
+        readings(text.replace("A,l3,", "a.,l3,"))
+    assert readings(text + "a,l3,uerbum\n")["a"] == [None] * 3 + ["uerbum"] + [None] * 2
+
+
+def test_the_mask_that_readr_leaves_empty_is_no_locus(readings):
+    found = readings("witness,1,2,3,4,mask\nA,in,de,et,ac,\nB,in,,et,ac,\nC,in,NA,et,at,\n")
+    assert found["B"] == ["in", "", "et", "ac"]
+    assert found["C"] == ["in", None, "et", "at"]

@@ -168,7 +168,8 @@ def _read(source: Source, steps: Ints, missing: Sequence[float] | None) -> tuple
     if missing or not valid.holds(least, most):
         values = np.where(valid.absent(values) | marks.among(values, missing or ()), np.nan, values)
         least, most = _extremes(values)
-    if strays := marks.strays(values, least, most, missing, surest=True):
+    unknown = cf.quantity(source.variable) is None
+    if strays := marks.strays(values, least, most, missing, surest=unknown):
         raise marks.refusal(source.place, strays, missing)
     layers = values[:, 0]
     for version in range(1, values.shape[1]):

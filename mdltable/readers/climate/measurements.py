@@ -144,5 +144,5 @@ def _labels(cells: pa.Array) -> Any:
     """Text, in which only an empty cell is missing: NA is Namibia."""
     cells = numbers.trimmed(cells)
     if not pc.all(pc.string_is_ascii(cells)).as_py():
-        cells = pc.utf8_normalize(cells, "NFC")
+        cells = pc.replace_substring(pc.utf8_normalize(cells, "NFC"), "\xa0", " ")
     return pc.if_else(pc.equal(cells, ""), None, cells).to_pandas().array

@@ -1,6 +1,7 @@
 """Long tables, which have a row for each witness at each locus."""
 
 import re
+import unicodedata
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -8,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable import limits
-from mdltable.arrays import Ints
+from mdltable.arrays import Bools, Ints
 from mdltable.errors import InputError
 from mdltable.readers.collations.alignment import EMPTY, FIRST_WORD, MISSING, OMITTED, Alignment
 from mdltable.readers.collations.fillers import total_entries
@@ -46,12 +47,28 @@ def read_long(sheet: Sheet, empty: str) -> Alignment | None:
             f"give the other to a layer such as '{siglum} (a.c.)'."
         )
     unlisted = codes < 0
+    _check_spelling(sheet.place, "witness", sheet.text(sigla), unlisted)
+    _check_spelling(sheet.place, "locus", sheet.text(loci), unlisted.T)
     codes[unlisted] = OMITTED if empty == "omission" else MISSING
     log.info("%s: a long table, with %d pairs unlisted", sheet.place, unlisted.sum())
     names = sheet.text(loci)
     order = _text_order(names, rows, columns)
     names = [names[place] for place in order]
     return Alignment(sheet.place, sheet.text(sigla), names, codes[:, order], sheet.words)
+
+
+def _check_spelling(place: str, what: str, names: Sequence[str], unlisted: Bools) -> None:
+    """Refuse a slip such as "a" for "A": it has a few entries, just where "A" has none."""
+    first: dict[str, int] = {}
+    for row, name in enumerate(names if unlisted.any() else ()):
+        other = first.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), row)
+        if other != row and (unlisted[row] | unlisted[other]).all():
+            few, many = sorted((~unlisted[[row, other]]).sum(axis=1))
+            if 2 * few < many:
+                raise InputError(
+                    f"{place}: {names[other]!r} and {name!r} seem to be one {what}. Spell them "
+                    "alike or, if they are two, rename one."
+                )
 
 
 def _body(codes: Ints) -> Ints:

@@ -89,7 +89,7 @@ def read_nexus(file: File) -> Alignment:
     alignment = Alignment(
         file.name, names, loci, codes, vocabulary.words(), True, True, molecular=molecular
     )
-    if comment := re.search(rf"(?m)^{re.escape(NEXUS_KEY)}\n([^\]]*)\]", file.text):
+    if comment := re.search(rf"(?m)^{re.escape(NEXUS_KEY)}[ \t]*\n([^\]]*)\]", file.text):
         return _unlocked(alignment, comment[1], vocabulary)
     kept = np.ones(len(loci), bool)
     for part in stretches(commands.get("ELIMINATE", "")):

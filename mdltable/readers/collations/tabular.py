@@ -90,6 +90,12 @@ def read_spreadsheet(file: File, layout: Layout) -> Alignment:
     corner, last = sheet.text(codes[0, [0, -1]])
     if last == MASK and all(map(_LISTED.fullmatch, masks := sheet.text(codes[1:, -1]))):
         return _saved_frame(replace(sheet, codes=codes[:, :-1]), masks)
+    if last == MASK and grid.width > 2 and set(masks) <= {"", "NA"}:
+        # R's readr writes nothing for a column of lists, and NA for a lacuna.
+        sheet = replace(sheet, codes=(codes := codes[:, :-1]))
+        if (lost := sheet.words[codes] == "NA")[1:, 1:].any():
+            lost[0] = lost[:, 0] = False
+            return _saved_frame(replace(sheet, codes=np.where(lost, MISSING, codes)), ["[]"])
     # This is how `write_variants` lays a table out.
     finished = corner == "witness" and not (codes == EMPTY).any()
     alignment = layout.align(sheet)
@@ -120,7 +126,7 @@ def _saved_frame(sheet: Sheet, masks: Sequence[str]) -> Alignment:
     """A frame that pandas wrote as text. Its mask tells the lacunae from the omissions."""
     alignment = align(sheet, "rows", True, None)
     codes = np.where(alignment.codes == EMPTY, OMITTED, alignment.codes)
-    codes[_masked(map(list_in, masks), alignment.loci)] = MISSING
+    codes = np.where(_masked(map(list_in, masks), alignment.loci), MISSING, codes)
     return replace(alignment, codes=codes, literal=True, finished=True)
 
 

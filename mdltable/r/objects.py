@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError, MissingExtraError, check_choice, import_extra
-from mdltable.exports.phylo import lay_out_alternatives
+from mdltable.exports.phylo import lay_out_alternatives, witnesses_of
 from mdltable.r import parts
 from mdltable.r.trees import Phylo, to_edges, tree_parts
 from mdltable.results.stemma import Stemma
@@ -41,6 +41,15 @@ def to_phylo(stemma: Stemma, lengths: str = "bits", labels: str = "auto") -> Any
 def to_evonet(stemma: Stemma, lengths: str = "bits", labels: str = "auto") -> Any:
     """A stemma as ape's `evonet`: the tree of `to_phylo`, with contamination as reticulations."""
     return _build_tree(stemma, lengths, labels, network=True)
+
+
+def to_multiphylo(stemma: Stemma) -> Any:
+    """A stemma's `alternatives` as ape's `multiPhylo`, with branch lengths in generations."""
+    _check_stemma(stemma)
+    if stemma.alternatives.empty:
+        raise InputError("This stemma has no alternatives. Use method='mdl', or set bootstrap=.")
+    facts = {"tips": witnesses_of(stemma), "rooted": bool(stemma.rooted)}
+    return _call("build_trees", lay_out_alternatives(stemma)[0], facts, package="ape")
 
 
 def from_phylo(tree: Any) -> pd.DataFrame:
@@ -80,15 +89,17 @@ def to_dist(distances: pd.DataFrame) -> Any:
     return _call("build_dist", dist["values"], list(dist["labels"]))
 
 
-def _build_tree(stemma: Stemma, lengths: str, labels: str, network: bool) -> Any:
+def _check_stemma(stemma: object) -> None:
     if not isinstance(stemma, Stemma):
         raise InputError(f"A {type(stemma).__name__} is not a stemma. Give what stemma() returns.")
+
+
+def _build_tree(stemma: Stemma, lengths: str, labels: str, network: bool) -> Any:
+    _check_stemma(stemma)
     check_choice("lengths", lengths, ("bits", "changes", "per_site"))
     check_choice("labels", labels, ("auto", "name", "support"))
     branches, facts = tree_parts(stemma, lay_out_alternatives(stemma)[1], network)
-    facts["n_loci"] = len(stemma.collation.loci)
-    columns = {name: column.to_numpy() for name, column in branches.items()}
-    return _call("build_tree", columns, facts, lengths, labels, package="ape")
+    return _call("build_tree", branches, facts, lengths, labels, package="ape")
 
 
 @cache
@@ -110,8 +121,8 @@ def _call(function: str, *arguments: Any, package: str = "base") -> Any:
 
 
 def _vector(rinterface: Any, values: Any) -> Any:
-    """A dict as a named list, and anything else as a plain vector in R's order."""
-    if isinstance(values, dict):
+    """A dict or frame as a named list, and anything else as a plain vector in R's order."""
+    if isinstance(values, dict | pd.DataFrame):
         items = {name: _vector(rinterface, item) for name, item in values.items()}
         return rinterface.baseenv["list"](**items)
     flat = np.ravel(np.array(values, object) if isinstance(values, list) else values, order="F")

@@ -14,8 +14,8 @@ import pyarrow as pa
 
 from mdltable.atomic import PathLike
 from mdltable.exports.phylo import lay_out_alternatives
-from mdltable.plots import place_nodes
 from mdltable.plots.clusters.colours import cluster_colours
+from mdltable.r.pictures import drawing_tables
 from mdltable.r.trees import tree_parts
 from mdltable.r.wording import in_r
 from mdltable.results import store
@@ -75,11 +75,11 @@ def _plain(value: Any) -> Any:
 
 def _stemma_views(stemma: Stemma) -> dict[str, pa.Table]:
     alternatives, shares = lay_out_alternatives(stemma)
-    collation = stemma.collation
-    sites = {"n_loci": len(collation.loci), "alphabet": as_sequences(collation)[0] or ""}
+    branches, facts = tree_parts(stemma, shares, network=False)
+    facts["alphabet"] = as_sequences(stemma.collation)[0] or ""
     return {
-        "view_tree": store.to_table(*tree_parts(stemma, shares, network=False)),
+        "view_tree": store.to_table(branches, facts),
         "view_network": store.to_table(*tree_parts(stemma, shares, network=True)),
         "view_alternatives": store.to_table(alternatives, {}),
-        "view_places": store.to_table(place_nodes(stemma), sites),
+        **drawing_tables(stemma),
     }

@@ -50,8 +50,7 @@ tree_view <- function(x, name, lengths, labels) {
   check_choice("lengths", lengths, c("bits", "changes", "per_site"))
   check_choice("labels", labels, c("auto", "name", "support"))
   branches <- stored(x, name)
-  facts <- c(attr(branches, "about"), attr(stored(x, "view_places"), "about")["n_loci"])
-  build_tree(branches, facts, lengths, labels)
+  build_tree(branches, attr(branches, "about"), lengths, labels)
 }
 
 #' @rdname as.phylo.mdl_stemma
@@ -62,9 +61,5 @@ alternatives <- function(x) {
   if (!length(branches$draw)) {
     refuse("This stemma has no alternatives. Use method = \"mdl\", or set `bootstrap`.")
   }
-  facts <- attr(stored(x, "view_tree"), "about")
-  trees <- lapply(split(seq_along(branches$draw), branches$draw), function(rows) {
-    new_phylo(cbind(branches$parent[rows], branches$child[rows]), branches$generations[rows], facts)
-  })
-  structure(unname(trees), class = "multiPhylo")
+  build_trees(branches, attr(stored(x, "view_tree"), "about"))
 }

@@ -27,6 +27,14 @@ build_tree <- function(branches, facts, lengths, labels) {
   tree
 }
 
+# `branches` come from lay_out_alternatives() in mdltable/exports/phylo.py.
+build_trees <- function(branches, facts) {
+  trees <- lapply(split(seq_along(branches$draw), branches$draw), function(rows) {
+    new_phylo(cbind(branches$parent[rows], branches$child[rows]), branches$generations[rows], facts)
+  })
+  structure(unname(trees), class = "multiPhylo")
+}
+
 new_phylo <- function(edge, lengths, facts) {
   tree <- list(
     edge = edge, edge.length = as.double(lengths), Nnode = max(edge) - length(facts$tips),

@@ -35,7 +35,8 @@ as.phyDat.tbl_df <- function(x, ...) { # nolint: object_name_linter.
 #' @exportS3Method phangorn::as.phyDat
 as.phyDat.mdl_stemma <- function(x, reconstructed = FALSE, ...) { # nolint: object_name_linter.
   coded <- node_readings(x)
-  kept <- if (reconstructed) x$nodes$name else attr(stored(x, "view_tree"), "about")$tips
+  facts <- attr(stored(x, "view_tree"), "about")
+  kept <- if (reconstructed) x$nodes$name else facts$tips
   coded$places <- coded$places[match(kept, coded$witnesses), , drop = FALSE]
   coded$witnesses <- kept
   if (!reconstructed) {
@@ -44,7 +45,7 @@ as.phyDat.mdl_stemma <- function(x, reconstructed = FALSE, ...) { # nolint: obje
     lost <- cbind(rep(match(gaps$witness, kept), sizes), sequence(sizes, gaps$start + 1))
     coded$places[lost] <- 0L
   }
-  build_phydat(c(coded, attr(stored(x, "view_places"), "about")["alphabet"]))
+  build_phydat(c(coded, facts["alphabet"]))
 }
 
 # A folder has the texts as a table, and Python hands them over as numbered readings.

@@ -3,9 +3,10 @@
 #' `ggplot2::autoplot()` gives the picture as a ggplot, and `plot()` draws that. Neither needs
 #' Python.
 #'
-#' A stemma has lost nodes grey, contamination dashed, and support in per cent beside the edges,
-#' which fade as they weaken. If it is `rooted`, the root is on top and generations are in rows.
-#' Otherwise it is drawn with no root. For ape's drawings, plot [as.phylo()] of the stemma.
+#' A stemma is laid out as in Python's pictures. Lost nodes are grey and contamination is dashed.
+#' Weak edges are thin or dotted, and show their support in per cent. If it is `rooted`, the root is
+#' on top and generations are in rows. Otherwise it has no top, and its likeliest roots are shaded.
+#' For ape's drawings, plot [as.phylo()] of the stemma.
 #'
 #' A clustering is drawn as a map or, if its rows have no places, as each row's distance from its
 #' manifold. Outliers are crosses.
@@ -16,7 +17,7 @@
 #'
 #' @param x,object A result.
 #' @param path An SVG, PDF or PNG file to draw in, in place of the current device.
-#' @param cex The size of labels or points. By default they are made to fit.
+#' @param cex The size of labels or points, relative to that at which they fit.
 #' @param main,sub,xlab,ylab,xlim,ylim Titles and limits.
 #' @param ... Options of Python's `plot`.
 #' @return `plot()` returns `x`, invisibly, and `autoplot()` a ggplot.
@@ -54,7 +55,9 @@ draw_image <- function(x, ...) {
 }
 
 # The columns that the pictures name in aes().
-utils::globalVariables(c("x", "y", "xend", "yend", "cluster", "label", "colour", "kind", "support"))
+utils::globalVariables(c(
+  "x", "y", "cluster", "path", "stroke", "opacity", "text", "size", "colour", "upright"
+))
 
 #' @rdname plot.mdl_result
 #' @exportS3Method ggplot2::autoplot
@@ -96,91 +99,4 @@ side_by_side <- function(cluster) {
 grid_step <- function(degrees) {
   lines <- sort(unique(degrees))
   if (length(lines) > 1 && length(lines) < length(degrees) / 2) stats::median(diff(lines)) else NA
-}
-
-#' @rdname plot.mdl_result
-#' @exportS3Method ggplot2::autoplot
-autoplot.mdl_stemma <- function(object, cex = NULL, ..., # nolint: object_name_linter.
-                                xlim = NULL, ylim = NULL) {
-  rooted <- attr(stored(object, "view_tree"), "about")$rooted
-  rows <- stored(object, "view_places")
-  places <- if (rooted) list(x = rows$x, y = -rows$generation) else spread_out(rows, object$edges)
-  nodes <- data.frame(object$nodes, places)
-  nodes$label <- node_labels(nodes)
-  nodes$colour <- ifelse(nodes$lost, "grey50", "black")
-  from <- nodes[match(object$edges$parent, nodes$name), ]
-  to <- nodes[match(object$edges$child, nodes$name), ]
-  edges <- data.frame(object$edges, x = from$x, y = from$y, xend = to$x, yend = to$y)
-  lettering <- fit_labels(nodes, rooted)
-  size <- 3.5 * (cex %||% lettering$cex)
-  ggplot2::ggplot(nodes, ggplot2::aes(x, y)) +
-    list(
-      edge_layers(edges, size),
-      ggplot2::geom_label(ggplot2::aes(label = label, colour = I(colour)),
-        parse = TRUE, size = size, angle = lettering$angle, fill = "white", linewidth = 0,
-        border.colour = NA, label.padding = ggplot2::unit(0.12, "lines")
-      ),
-      ggplot2::coord_cartesian(xlim = xlim, ylim = ylim, clip = "off"),
-      ggplot2::labs(caption = if (!rooted) "Unrooted: where the descent began is not known."),
-      ggplot2::theme_void(),
-      ggplot2::theme(plot.margin = ggplot2::margin(12, 18, 12, 18))
-    )
-}
-
-# With no top: the rows are bent into rings, which keeps the branches apart, and then relaxed.
-spread_out <- function(rows, edges) {
-  copies <- edges[edges$kind == "copy", ]
-  ends <- match(rbind(copies$parent, copies$child), rows$name)
-  graph <- igraph::make_graph(ends, n = length(rows$name), directed = FALSE)
-  turn <- 2 * pi * rows$x / (max(rows$x) + 0.5)
-  rings <- (rows$generation + 0.5) * cbind(cos(turn), sin(turn))
-  places <- igraph::layout_with_kk(graph, coords = rings)
-  # The longer way runs across the page.
-  places <- places %*% svd(scale(places, scale = FALSE), nv = 2)$v
-  list(x = places[, 1], y = places[, 2])
-}
-
-edge_layers <- function(edges, size) {
-  edges$colour <- ifelse(edges$kind == "copy", "grey15", "firebrick")
-  list(
-    ggplot2::geom_segment(
-      ggplot2::aes(xend = xend, yend = yend, colour = I(colour), linetype = kind, alpha = support),
-      edges,
-      linewidth = max(size / 7, 0.2), show.legend = FALSE
-    ),
-    ggplot2::geom_text(
-      ggplot2::aes(0.4 * x + 0.6 * xend, 0.4 * y + 0.6 * yend, label = round(100 * support)),
-      edges[!is.na(edges$support), ],
-      size = 0.65 * size, colour = "steelblue4"
-    ),
-    ggplot2::scale_linetype_manual(values = c(copy = "solid", contamination = "dashed")),
-    ggplot2::scale_alpha(limits = 0:1, range = c(0.15, 1), na.value = 1)
-  )
-}
-
-# Plotmath, since pdf() and postscript() have Greek letters only through it. Names stay strings.
-node_labels <- function(nodes) {
-  greek <- c(
-    "alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda",
-    "mu", "nu", "xi", "omicron", "pi", "rho", "sigma1", "sigma", "tau", "upsilon", "phi", "chi",
-    "psi", "omega"
-  )
-  letter <- greek[match(substr(nodes$name, 1, 1), intToUtf8(0x3b1:0x3c9, multiple = TRUE))]
-  quoted <- function(text) encodeString(text, quote = "\"")
-  spelt <- paste(letter, "*", quoted(substring(nodes$name, 2)))
-  ifelse(nodes$lost & !is.na(letter), spelt, quoted(nodes$name))
-}
-
-# Labels in rows lie, unless standing lets them be much larger. A letter is a tenth of an inch wide.
-fit_labels <- function(nodes, rooted) {
-  inches <- if (grDevices::dev.cur() > 1) grDevices::dev.size() else c(7, 7)
-  longest <- max(nchar(nodes$name)) + 1
-  if (!rooted) {
-    return(list(cex = min(1, 3 * sqrt(prod(inches) / (nrow(nodes) * longest))), angle = 0))
-  }
-  room <- 9 * inches / c(diff(range(nodes$x)) + 1, diff(range(nodes$y)) + 1)
-  lying <- min(1, room / c(longest, 4))
-  standing <- min(1, room / c(1.8, 1.5 * longest))
-  stands <- lying < 0.5 && standing > lying
-  list(cex = if (stands) standing else lying, angle = 90 * stands)
 }

@@ -7,8 +7,8 @@
 collate(texts, ...)
 }
 \arguments{
-\item{texts}{A named vector with the text of each witness, a named list of their words, or a
-folder with a \code{.txt} file for each, named by siglum.}
+\item{texts}{A named vector with the text of each witness, a named list of their words, a data
+frame of sigla and texts, or a folder with a \code{.txt} file for each, named by siglum.}
 
 \item{...}{\code{encoding}, the files' encoding, should it be detected wrongly.}
 }

@@ -80,6 +80,18 @@ def test_a_tree_from_phangorn_comes_back(r):
     assert mdl.sign_similarity(edges, tradition.edges) > 0.7
 
 
+def test_node_labels_are_the_shares_of_the_alternatives(r):
+    variants = mdl.simulate.tradition(10, 60, seed=4).variants
+    stemma = variants.mdl.stemma("mst", bootstrap=7)
+    tree, trees = mdl.r.to_phylo(stemma), mdl.r.to_multiphylo(stemma)
+    counts = r("function(x, all) pmax(ape::prop.clades(x, all), 0, na.rm = TRUE)")(tree, trees)
+    assert len(trees) == 7
+    assert min(counts) < 7
+    np.testing.assert_allclose(tree.rx2("node.label"), np.array(counts) / 7)
+    with pytest.raises(mdl.InputError, match="bootstrap"):
+        mdl.r.to_multiphylo(variants.mdl.stemma("mst"))
+
+
 def test_the_callers_converter_changes_nothing(r, awkward):
     from rpy2.robjects import default_converter, pandas2ri
 

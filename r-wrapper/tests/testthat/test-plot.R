@@ -17,10 +17,25 @@ test_that("a stemma is drawn on the device with its sigla and title as text", {
 test_that("a stemma shows its doubt", {
   doubtful <- stemma(simulate_tradition(10, 60, seed = 4)$variants, "mst", bootstrap = 9, seed = 0)
   picture <- ggplot2::autoplot(doubtful)
-  expect_equal(rank(ggplot2::layer_data(picture, 1)$alpha), rank(doubtful$edges$support))
-  expect_equal(ggplot2::layer_data(picture, 2)$label, round(100 * doubtful$edges$support))
+  lines <- ggplot2::layer_data(picture, 2)
+  weak <- doubtful$edges$support < 0.9
+  expect_true(any(weak) && !all(weak))
+  expect_identical(length(unique(lines$group[lines$colour == "#1a1a1a"])), sum(!weak))
+  labels <- ggplot2::layer_data(picture, 4)$label
+  expect_equal(sort(as.numeric(labels[-(1:10)])), sort(round(100 * doubtful$edges$support[weak])))
   expect_match(picture$labels$caption, "Unrooted")
-  expect_null(ggplot2::autoplot(found)$labels$caption)
+})
+
+test_that("a rooted stemma has its generations in rows", {
+  picture <- ggplot2::autoplot(found)
+  names <- ggplot2::layer_data(picture, 4)
+  expect_equal(rank(-names$y[order(names$label)], ties.method = "min"), c(1, 2, 2, 4, 4, 6))
+  expect_null(picture$labels$caption)
+  expect_false(anyNA(ggplot2::layer_data(picture, 2)$colour))
+})
+
+test_that("a lone witness is drawn", {
+  expect_match(drawn(stemma(copies(1)[1, , drop = FALSE])), "(A) Tj", fixed = TRUE, all = FALSE)
 })
 
 test_that("a siglum is drawn as text, whatever it holds", {

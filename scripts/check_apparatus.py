@@ -16,6 +16,7 @@ from lxml import etree
 from playwright.sync_api import sync_playwright
 
 import mdltable as mdl
+from mdltable.plots.lettering import GREY
 
 HOSTILE = [
     "</script><script>document.title='run'</script>",
@@ -70,15 +71,18 @@ def check_html(stemma: mdl.Stemma, path: Path) -> None:
         page.goto(path.as_uri())
         assert page.locator(".node text").all_text_contents() == names
         assert ("Unrooted" in page.inner_text("header")) != stemma.rooted
-        assert page.locator(".edge.weak").count() == (stemma.edges["support"].round(3) < 0.9).sum()
+        weak = stemma.edges.query("kind == 'copy' and support < 0.9")["child"]
+        faint = page.locator(f".line:has([stroke='{GREY}'])").all()
+        assert {names[int(line.get_attribute("data-node"))] for line in faint} == set(weak)
         for place, name in enumerate(names):
             page.locator(".node").nth(place).click()
             assert page.text_content("h2") == name
             own = evidence[(evidence["node"] == name) & ~(evidence["bits"] < 0)]["reading"][:25]
             shown = page.locator("#evidence mark").all_text_contents()
             assert shown[: len(own)] == [reading or "om." for reading in own], name
-        page.locator(".edge").first.dispatch_event("click")
-        assert page.text_content("h2") == stemma.edges["child"].iloc[0]
+        line = page.locator(".line").first
+        line.dispatch_event("click")
+        assert page.text_content("h2") == names[int(line.get_attribute("data-node"))]
         page.select_option("#choice", str(names.index(min(stemma.collation.witnesses, key=str))))
         page.screenshot(path=path.with_suffix(".witness.png"))
         lost = evidence[evidence["node"].isin(stemma.edges["parent"])]
@@ -86,6 +90,8 @@ def check_html(stemma: mdl.Stemma, path: Path) -> None:
         page.locator("summary").first.click()
         page.wait_for_selector(".node.agrees")
         page.screenshot(path=path.with_suffix(".family.png"))
+        page.locator("#zoom").press("Home")
+        assert page.locator("main").evaluate("main => main.scrollWidth <= main.clientWidth")
         assert page.title() == "Stemma"
         assert events == [path.as_uri()], events
 

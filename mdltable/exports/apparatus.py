@@ -7,6 +7,8 @@ import pandas as pd
 
 from mdltable.table.collation import LACUNA, Collation
 
+UNROOTED = "The root of the stemma is in doubt, so each likely root has a say in the archetype."
+
 
 def attestations(collation: Collation, locus: int) -> dict[str | None, list[int]]:
     """The witnesses of each reading at a locus, as rows, commonest first; a lacuna, None, last."""

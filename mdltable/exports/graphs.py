@@ -15,10 +15,10 @@ def to_dot(stemma: Stemma) -> str:
 
     A witness has `class=extant`. A lost node has `class=hypothetical` and is grey. Contamination
     is dashed. A weak edge is thin and shows its `support`. A stemma that is not `rooted` is an
-    undirected graph, whose edges are written from its likeliest root.
+    undirected graph, whose edges are written as in `edges`.
     """
     kind, joint = ("digraph", "->") if stemma.rooted else ("graph", "--")
-    lines = [] if stemma.rooted else ["graph [layout=neato, overlap=scale]"]
+    lines = [] if stemma.rooted else ["graph [layout=neato, overlap=scale, splines=true]"]
     for name, lost, root in stemma.nodes[["lost", "root"]].itertuples():
         marks = ["class=hypothetical", "color=grey"] if lost else ["class=extant"]
         # Graphviz reads backslashes and entities in a label, which by default is the name.

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Objects
+from mdltable.exports.apparatus import UNROOTED
 from mdltable.results.doubt import SURE
 from mdltable.table.collation import LACUNA, Collation
 
@@ -28,6 +29,7 @@ _Entry = tuple[str, list[str]]
 
 _PREAMBLE = r"""% Run lualatex or xelatex three times, so that the line numbers settle.
 \documentclass[a4paper]{article}
+\usepackage[margin=3cm]{geometry}
 \usepackage{iftex}
 % The first font tried that has your script is used. Look for "Missing character" in the log.
 \newif\iffound
@@ -44,12 +46,19 @@ _PREAMBLE = r"""% Run lualatex or xelatex three times, so that the line numbers 
 \usepackage[series={A},noend,nofamiliar,noeledsec,noledgroup]{reledmac}
 \Xarrangement[A]{paragraph}
 \Xnumberonlyfirstinline[A]
-\Xafternote[A]{1.5em plus .4em minus .4em}
-\newcommand{\sigla}[1]{\textbf{#1}}
+\Xnotenumfont[A]{\normalfont\bfseries}
+\Xsymlinenum[A]{$|$}
+\Xafternote[A]{.8em plus .4em minus .2em}
+\newcommand{\sigla}[1]{\textit{#1}}
 % No word is hyphenated until you name the language, with babel, and delete this line.
 \hyphenpenalty=10000 \sloppy
 \begin{document}
 """
+_HEADNOTE = (
+    r"\noindent The text is the archetype's. A witness that is not cited agrees with it, unless it "
+    r"is lacking (from \emph{hinc deest} to \emph{hinc adest}). \emph{lemma 62\%} gives the chance "
+    "of a doubtful word."
+)
 _LAST_LATIN = "\u024f"
 _ESCAPES = {
     **{sign: "\\" + sign for sign in "{}$&#_%"},
@@ -65,11 +74,14 @@ _ESCAPES = {
 _SPECIAL = re.compile(r"""[{}$&#_%\[\]*\\^~'`"]|([-<>,])(?=\1)|[\x00-\x1f\x7f-\x9f\ud800-\udfff]""")
 
 
-def to_latex(collation: Collation, archetype: pd.DataFrame) -> str:
+def to_latex(collation: Collation, archetype: pd.DataFrame, rooted: bool = True) -> str:
     """A whole document. `archetype` has a `reading` and its `chance` for each locus."""
+    keys = [*map(_numbers_and_words, collation.witnesses)]
+    collation = collation.take_witnesses(np.array(sorted(range(len(keys)), key=keys.__getitem__)))
     sigla = [_escaped(siglum).replace(" ", "~") for siglum in collation.witnesses]
     entries = list(_entries(collation, archetype, sigla))
-    lines = [rf"\noindent\emph{{Witnesses:}} {_cited(range(len(sigla)), sigla)}\bigskip", ""]
+    lines = [rf"\noindent\emph{{Witnesses:}} {_cited(range(len(sigla)), sigla)}\medskip", ""]
+    lines += [_HEADNOTE, *[UNROOTED] * (not rooted), r"\bigskip", ""]
     lines += [r"\beginnumbering", r"\pstart"]
     length, section = 0, 0
     for place, (lemma, notes) in enumerate(entries):
@@ -86,6 +98,13 @@ def to_latex(collation: Collation, archetype: pd.DataFrame) -> str:
         length = LONG_PARAGRAPH if ending else length + 1
     preamble = _PREAMBLE.replace("LETTER", str(ord(_telling_letter(collation))))
     return preamble + "\n".join([*lines, r"\pend", r"\endnumbering", r"\end{document}", ""])
+
+
+def _numbers_and_words(siglum: str) -> list[Any]:
+    """A key by which p2 comes before p10, and the uncials 01 to 0142 before the minuscule 1."""
+    parts: list[Any] = re.split("([0-9]+)", siglum)
+    parts[1::2] = [(digits[0] != "0", len(digits), digits) for digits in parts[1::2]]
+    return parts
 
 
 def _telling_letter(collation: Collation) -> str:

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mdltable.errors import InputError
-from mdltable.exports.apparatus import attestations, plain_rows
+from mdltable.exports.apparatus import UNROOTED, attestations, plain_rows
 from mdltable.table.collation import Collation
 from mdltable.version import __version__
 
@@ -18,7 +18,7 @@ _LACUNA = "lacuna"
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
-def to_tei(collation: Collation, archetype: pd.DataFrame | None = None) -> str:
+def to_tei(collation: Collation, archetype: pd.DataFrame | None = None, rooted: bool = True) -> str:
     """An `app` for every locus, which cites every witness, so that nothing is left to infer.
 
     `archetype` has a `reading` and its `chance` for each locus; the chance is the lemma's `cert`.
@@ -71,6 +71,7 @@ def to_tei(collation: Collation, archetype: pd.DataFrame | None = None) -> str:
             tag.editorialDecl(
                 tag.p("An empty reading is an omission."),
                 tag.p("A witness cited as lac has no text there.", {_XML_ID: _LACUNA}),
+                *[tag.p(UNROOTED)] * (not rooted),
             ),
             tag.variantEncoding(method="parallel-segmentation", location="internal"),
         ),

@@ -36,8 +36,8 @@ STEMMA_FORMATS: dict[str, Writer] = {
     **dict.fromkeys([".dot", ".gv"], to_dot),
     ".graphml": to_graphml,
     **_formats(tree_nexus, edge_table),
-    ".xml": lambda stemma: to_tei(stemma.collation, stemma.archetype()),
-    ".tex": lambda stemma: to_latex(stemma.collation, stemma.archetype()),
+    ".xml": lambda stemma: to_tei(stemma.collation, stemma.archetype(), stemma.rooted),
+    ".tex": lambda stemma: to_latex(stemma.collation, stemma.archetype(), stemma.rooted),
     ".html": to_html,
 }
 VARIANT_FORMATS = {**_formats(character_nexus, reading_table), ".xml": to_tei}

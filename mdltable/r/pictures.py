@@ -8,7 +8,6 @@ import pyarrow as pa
 
 from mdltable.plots.lettering import GOLD, RED
 from mdltable.plots.stemmata.drawing import Drawing, Label, Stroke, drawing_of
-from mdltable.plots.stemmata.svg import _widths
 from mdltable.results import store
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION, COPY
@@ -18,7 +17,7 @@ _ARROW = Stroke(np.nan, CONTAMINATION, RED, 0.8)
 
 def drawing_tables(stemma: Stemma) -> dict[str, pa.Table]:
     """The corners of the lines, and the labels. The header of the first holds all the rest."""
-    drawing = drawing_of(stemma, _widths)
+    drawing = drawing_of(stemma)
     strokes = dict.fromkeys([*drawing.strokes, *(line.stroke for line in drawing.lines)])
     looks = [_look(stroke, "dotted" if stroke.dots else "solid") for stroke in strokes]
     facts = {

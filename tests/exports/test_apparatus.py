@@ -75,6 +75,18 @@ def test_the_apparatus_cites_those_who_differ_from_the_lemma():
     assert found == r"in \edtext{erat}{\Afootnote{erant \sigla{B D}; \emph{om.} \sigla{C}}}"
 
 
+def test_sigla_are_cited_in_the_order_of_their_numbers():
+    found = edition("a", A="a", **dict.fromkeys(["p10", "p2", "33", "044", "5", "02"], "b"))
+    assert r"\sigla{02 044 5 33 p2 p10}" in found
+
+
+@pytest.mark.parametrize("suffix", [".xml", ".tex"])
+@pytest.mark.parametrize("root", [None, "A"])
+def test_an_apparatus_says_when_its_root_is_in_doubt(tmp_path, suffix, root):
+    table(A="a b", B="a c").mdl.stemma("mst", root=root).write(path := tmp_path / f"x{suffix}")
+    assert ("root of the stemma is in doubt" in path.read_text("utf-8")) == (root is None)
+
+
 def test_an_omitted_phrase_is_one_entry_and_an_addition_joins_the_word_before():
     found = edition("a b c _ d", A="a b c _ d", B="_ _ c x d")
     assert found == (

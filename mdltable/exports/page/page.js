@@ -48,14 +48,22 @@ function frame() {
     width: (box.width + 8) * scale, height: (box.height + 8) * scale,
   }, []);
   if (key.children.length) {
-    document.querySelector("footer").append(fill(crop(svg.cloneNode(), key.getBBox(), 1.7), {}, [key]));
+    document.querySelector("footer").prepend(fill(crop(svg.cloneNode(), key.getBBox(), 1.7), {}, [key]));
   }
   const box = svg.querySelector(".tree").getBBox();
   const fit = Math.min((main.clientWidth - 40) / (box.width + 8), (main.clientHeight - 40) / (box.height + 8));
   const natural = svg.width.baseVal.value / svg.viewBox.baseVal.width;
-  crop(svg, box, natural * Math.min(Math.max(fit / natural, SMALLEST), LARGEST));
-  main.scrollLeft = (main.scrollWidth - main.clientWidth) / 2;
-  if (!data.rooted) main.scrollTop = (main.scrollHeight - main.clientHeight) / 2;
+  const zoom = document.getElementById("zoom");
+  zoom.min = Math.log(Math.min(fit / natural, SMALLEST));
+  zoom.value = Math.log(Math.min(Math.max(fit / natural, SMALLEST), LARGEST));
+  const resize = (x, y) => {
+    crop(svg, box, natural * Math.exp(zoom.value));
+    main.scrollTo(x * main.scrollWidth - main.clientWidth / 2, y * main.scrollHeight - main.clientHeight / 2);
+  };
+  zoom.oninput = () => resize(
+    (main.scrollLeft + main.clientWidth / 2) / main.scrollWidth,
+    (main.scrollTop + main.clientHeight / 2) / main.scrollHeight);
+  resize(0.5, data.rooted ? 0 : 0.5);
 }
 
 function describe() {
@@ -109,7 +117,7 @@ function entry({ locus, reading, against, bits }) {
   element.ontoggle = () => {
     const groups = attestations(locus);
     if (element.children.length === 1) {
-      fill(element, {}, groups.map(([each, own]) => html("p", {}, spelt(each), "] ", named(own))));
+      fill(element, {}, groups.map(([each, own]) => html("p", {}, spelt(each), " ", html("span", { class: "sigla" }, named(own)))));
     }
     if (element.open) mark("agrees", labels(groups.find(([each]) => each === reading)?.[1] ?? []));
     else if (!panel.querySelector("details[open]")) mark("agrees", []);

@@ -10,7 +10,7 @@ import pandas as pd
 
 from mdltable.arrays import Bools, Floats
 from mdltable.errors import check_flag
-from mdltable.plots.lettering import BLUE, GREY, INK, LINE, printable
+from mdltable.plots.lettering import BLUE, GREY, INK, LINE, guessed_widths, printable
 from mdltable.plots.stemmata.layout import edge_ends, place_nodes
 from mdltable.plots.stemmata.routes import Boxes, bowed, clipped
 from mdltable.plots.stemmata.unrooted import spread_nodes
@@ -115,7 +115,10 @@ class _Placed(NamedTuple):
 
 
 def drawing_of(
-    stemma: Stemma, measure: Measure, rooted: bool | None = None, support: bool | None = None
+    stemma: Stemma,
+    measure: Measure = guessed_widths,
+    rooted: bool | None = None,
+    support: bool | None = None,
 ) -> Drawing:
     """Lay a stemma out; see `plot_stemma` for `rooted` and `support`."""
     rooted = stemma.rooted if check_flag("rooted", rooted) is None else bool(rooted)

@@ -1,12 +1,11 @@
 """A stemma's drawing as SVG, for notebooks and the page. Needs no matplotlib."""
 
 from html import escape
-from unicodedata import east_asian_width
 
 import numpy as np
 
 from mdltable.arrays import Floats
-from mdltable.plots.lettering import GOLD, GREY, LINE, RED
+from mdltable.plots.lettering import GOLD, GREY, LINE, RED, guessed_widths
 from mdltable.plots.stemmata.drawing import Drawing, Label, Stroke, drawing_of
 from mdltable.results.stemma import Stemma
 
@@ -21,7 +20,7 @@ def to_svg(stemma: Stemma) -> str:
 
     Each name, and each line that leads to it, has the node's row in `data-node`.
     """
-    drawing = drawing_of(stemma, _widths)
+    drawing = drawing_of(stemma)
     parts = [_line(line.corners, _look(line.stroke), line.node) for line in drawing.lines]
     for corners, opacity, node in drawing.arrows:
         look = f'{_DASHED} opacity="{opacity:.2f}" marker-end="url(#tip)"'
@@ -45,30 +44,21 @@ def to_svg(stemma: Stemma) -> str:
     )
 
 
-def _widths(texts: list[str], size: float) -> Floats:
-    """The viewer chooses the font, so these are the widths of a broad one."""
-
-    def ems(letter: str) -> float:
-        if letter in "mwMW@%" or east_asian_width(letter) in "WF":
-            return 1
-        return 0.42 if letter in " .,:;'()fijlrtI" else 0.77 if letter.isupper() else 0.64
-
-    return size * np.array([sum(map(ems, text)) for text in texts], dtype=float)
-
-
 def _key(drawing: Drawing) -> tuple[str, float, float]:
     """The key and the caption, with their right and lower edges."""
     entries = {stroke.name: _look(stroke) for stroke in drawing.strokes}
     entries |= {"contamination": _DASHED} if drawing.arrows else {}
     parts, x, y = [], 0.0, drawing.height + KEY_LINE * bool(entries)
-    for (name, look), width in zip(entries.items(), _widths([*entries], KEY_SIZE), strict=True):
+    for (name, look), width in zip(
+        entries.items(), guessed_widths([*entries], KEY_SIZE), strict=True
+    ):
         parts.append(_polyline(np.array([(x, y - 2), (x + KEY_HANDLE - 3, y - 2)]), look))
         parts.append(_text(Label(x + KEY_HANDLE, y, name, KEY_SIZE, LINE)))
         x += 1.5 * KEY_HANDLE + width
     for line in drawing.caption:
         y += KEY_LINE
         parts.append(_text(Label(0, y, line, KEY_SIZE, LINE)))
-    return "".join(parts), _widths(drawing.caption, KEY_SIZE).max(initial=x), y
+    return "".join(parts), guessed_widths(drawing.caption, KEY_SIZE).max(initial=x), y
 
 
 def _look(stroke: Stroke) -> str:

@@ -28,7 +28,7 @@ BEAD = 3
 NO_NODE = -1
 CLEARANCE = 4
 # Sliding compares every disc with every other, so vast branches stay where their sectors put them.
-_MOST_PAIRS = 2_000_000
+_MOST_PAIRS = 10_000_000
 # What may be added to an edge, and the lengths that a radian may be worth.
 _EXTRA_LENGTHS = np.append(0, np.geomspace(2, 1e6, 100))
 _PRICES = np.append(1e-9, np.geomspace(1, 1e9, 200))
@@ -62,8 +62,6 @@ class Branch:
 
     def nearest(self, length: float, others: "Branch", turn: complex) -> float:
         """The length to which a stem can shrink before the branch comes near the `others`."""
-        if len(self.nodes) * len(others.nodes) > _MOST_PAIRS:
-            return length
         apart = (others.centres / turn)[:, None] - self.centres
         reach = (others.radii[:, None] + self.radii + CLEARANCE) ** 2 - apart.imag**2
         ahead = (reach > 0) & (apart.real < length)
@@ -103,15 +101,14 @@ def spread_nodes(stemma: Stemma, radii: Floats, numbers: Floats) -> tuple[Points
         trees.append(_lying(_grown(middle, around, parents, radii, numbers)))
     places = np.zeros(2 * len(parents), dtype=complex)
     for tree, shift in zip(trees, _shelved(trees), strict=True):
-        named = tree.nodes != NO_NODE
-        places[tree.nodes[named]] = tree.centres[named] + shift
+        places[tree.nodes] = tree.centres + shift
     return places[: len(parents)], places[len(parents) :]
 
 
 def _grown(
     middle: int, around: list[list[int]], parents: list[int], radii: Floats, numbers: Floats
 ) -> Branch:
-    """One tree, from its leaves inwards. The number above node i is named as node i + n."""
+    """One tree's labels, from its leaves inwards. The number above node i is named as node i + n."""
     walk = [(middle, NO_NODE, around[middle])]
     for node, _, outer in walk:
         for each in outer:
@@ -127,7 +124,9 @@ def _grown(
             centre = -radii[node] - BEAD - numbers[[copy]] + 0j
             parts.append(Branch(centre, numbers[[copy]], np.array([copy + len(parents)])))
         branches[node] = Branch.joined(parts)
-    return branches[middle]
+    tree = branches[middle]
+    named = tree.nodes != NO_NODE
+    return Branch(tree.centres[named], tree.radii[named], tree.nodes[named])
 
 
 def _fanned(branches: list[Branch], radius: float, all_round: bool) -> list[Branch]:
@@ -168,7 +167,8 @@ def _drawn_in(
         branch.on_stem(radius, stem, turn)
         for branch, stem, turn in zip(branches, stems, turns, strict=True)
     ]
-    if len(placed) == 1:
+    pairs = sum(len(b.nodes) for b in placed) * sum(len(b.nodes) for b in branches)
+    if len(placed) == 1 or pairs > _MOST_PAIRS:
         return placed
     fixed = [Branch(np.zeros(1, complex), np.array([radius + BEAD]), np.array([NO_NODE]))]
     if not all_round:

@@ -65,3 +65,8 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     if not os.environ.get("MDLTABLE_NO_CACHE"):
         compiled._cache = KernelCache(compiled)
     return compiled
+
+
+def leaf(**options: Any) -> Callable[[Function], Function]:
+    """A `kernel` that neither makes nor returns an array, and so need not count references."""
+    return kernel(_nrt=False, **options)

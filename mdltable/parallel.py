@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, ThreadPoolExecutor
+from threading import current_thread, main_thread
 from typing import TypeVar
 
 from tqdm import tqdm
@@ -54,6 +55,20 @@ def thread_map(
     finally:
         for future in futures:
             future.cancel()
+
+
+def spare_threads() -> int:
+    """The threads that a step may use: one, if it is already the work of some pool."""
+    return n_threads() if current_thread() is main_thread() else 1
+
+
+def side_by_side(jobs: Sequence[Callable[[], None]]) -> None:
+    """Run a few jobs of some milliseconds at once, the first on this thread."""
+    with ThreadPoolExecutor(len(jobs)) as pool:
+        begun = [pool.submit(job) for job in jobs[1:]]
+        jobs[0]()
+    for job in begun:
+        job.result()
 
 
 def process_pool(seconds_of_work: float) -> Executor | None:

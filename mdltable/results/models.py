@@ -65,7 +65,9 @@ class NearestManifold:
         spans = Spans(*ends, np.full(n_columns, -np.inf))
         warps = Warps.plain(np.full(n_columns, bin_width(self.eps, n_columns)))
         leverages = 1 / np.maximum(self.sizes, n_columns)
-        return Predictor(density, warps, spans, 1 / self.sizes.sum(), 1.0, DOUBT_BITS, leverages)
+        return Predictor(
+            density, density, warps, spans, 1 / self.sizes.sum(), 1.0, DOUBT_BITS, leverages
+        )
 
     def votes(self, values: Floats) -> tuple[Ints, Floats]:
         """Each row's likeliest clusters and their chances. For k-means, all are equal balls."""

@@ -20,6 +20,7 @@ from mdltable.table.mask import read_mask
 Fields = str | Iterable[Hashable | Patterns]
 
 _PROBED_ROWS = 1000
+_ENDLESS = 1e150
 
 
 def measurement_columns(
@@ -34,7 +35,13 @@ def measurement_columns(
         picked = match_columns(available, columns)
     else:
         places = place_columns(frame)
-        picked = available[[name not in places and _is_measured(frame[name]) for name in available]]
+        numeric = {name for name, kind in frame.dtypes.items() if kind.kind in "iuf"}
+        picked = available[
+            [
+                name not in places and (name in numeric or _holds_numbers(frame[name]))
+                for name in available
+            ]
+        ]
     picked = picked[~picked.to_flat_index().isin(list(aside))]
     if not len(picked):
         raise InputError(
@@ -45,13 +52,11 @@ def measurement_columns(
     return picked
 
 
-def _is_measured(column: "pd.Series[Any]") -> bool:
-    """Whether a column is numbers, or numbers spoilt by some text, which must not go unseen.
+def _holds_numbers(column: "pd.Series[Any]") -> bool:
+    """Whether a column of another type is numbers, perhaps with some text that must not go unseen.
 
     Text that is all numerals, such as ids, was kept as text on purpose.
     """
-    if column.dtype.kind in "iuf":
-        return True
     if column.dtype.kind not in "OU" or isinstance(column.dtype, pd.CategoricalDtype):
         return False
     present = column.dropna()
@@ -75,14 +80,17 @@ def measurements(frame: pd.DataFrame, columns: pd.Index) -> Floats:
         )
     limits.check_limit("The table", len(frame) * len(columns), limits.CELLS, "values")
     masked = read_mask(frame, columns)
-    values = np.empty((len(frame), len(columns)))
-    for place, name in enumerate(columns):
-        column = frame[name]
-        values[:, place] = _floats(
-            column if column.dtype.kind in "iuf" else column.mask(masked[:, place])
-        )
-    values[masked] = np.nan
-    if (endless := np.abs(values) > 1e150).any():
+    part = frame.take(frame.columns.get_indexer(columns), axis=1)
+    if all(kind.kind in "iuf" for kind in part.dtypes):
+        values = np.array(part.to_numpy(float, na_value=np.nan), order="C")
+    else:
+        values = np.empty(part.shape)
+        for place, name in enumerate(columns):
+            values[:, place] = _floats(frame[name].mask(masked[:, place]))
+    np.copyto(values, np.nan, where=masked)
+    if values.size and values.min() >= -_ENDLESS and values.max() <= _ENDLESS:
+        return values
+    if (endless := np.abs(values) > _ENDLESS).any():
         row, place = np.argwhere(endless)[0]
         raise InputError(
             f"Row {row_name(frame.index, row)}, column {columns[place]!r} is {values[row, place]}, "
@@ -170,12 +178,12 @@ class Scale:
         """Give each field a range of 1, and put each column's origin at one of its values."""
         if normalize not in (True, False):
             raise InputError(f"normalize={normalize!r} must be True or False.")
-        if len(empty := columns[np.flatnonzero(np.isnan(values).all(axis=0))]):
+        low, high = np.fmin.reduce(values), np.fmax.reduce(values)
+        if len(empty := columns[np.flatnonzero(np.isnan(low))]):
             raise InputError(
                 f"No values in column {listing(empty)}: all are missing. "
                 "Drop it, or leave it out with columns=."
             )
-        low, high = np.nanmin(values, axis=0), np.nanmax(values, axis=0)
         signed = low < 0
         for field in _field_members(columns, fields):
             low[field], high[field] = low[field].min(), high[field].max()
@@ -219,9 +227,9 @@ class Scale:
 
 
 def _lower_median(column: Floats) -> float:
-    present = column[~np.isnan(column)]
-    present.partition(middle := (len(present) - 1) // 2)
-    return float(present[middle])
+    ordered = column.copy()
+    ordered.partition(middle := (np.count_nonzero(~np.isnan(ordered)) - 1) // 2)
+    return float(ordered[middle])
 
 
 def field_patterns(fields: Fields | None) -> list[list[Any]]:

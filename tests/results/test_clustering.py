@@ -160,6 +160,6 @@ def test_a_fit_of_the_first_release_gives_the_values_that_it_gave(method, tmp_pa
 
 
 def test_a_stream_of_the_first_release_gives_the_values_that_it_gave():
-    gave = pd.read_csv(KEPT / "decoded.csv", index_col=0, float_precision="round_trip")
+    gave = pd.read_csv(KEPT / "decoded.csv", index_col=0, dtype=str).astype(float)
     decoded = mdl.decode((KEPT / "stream.mdl").read_bytes())
     np.testing.assert_array_equal(decoded[gave.columns], gave)

@@ -17,6 +17,7 @@ from mdltable.jit import kernel
 
 # The share of rows like the fitted ones that may be called novel.
 _FALSE_ALARMS = 0.005
+_PROBED_ROWS, _MOST_OVERHANGING = 20_000, 0.15
 # A manifold runs closer to the rows that it was fitted to than to new ones.
 _ROOM = 1.5
 
@@ -38,8 +39,13 @@ class Extents:
         """The boxes, with a reach that few rows would pass if each were left out in turn."""
         labels = np.where(placement.outlier, -1, placement.cluster)
         least, most, overhangs = _boxes(values, placement.distance, labels, n_clusters)
-        seen = overhangs[labels >= 0]
-        reach = np.quantile(seen, 1 - _FALSE_ALARMS, method="higher") if len(seen) else 0
+        seen = np.flatnonzero(labels >= 0)[:_PROBED_ROWS]
+        if not len(seen):
+            return cls(least, most, 2 * eps)
+        # Only a row far outside its own box can be among the farthest from all.
+        floor = float(np.quantile(overhangs[seen], 1 - _MOST_OVERHANGING))
+        apart = _nearest_boxes(values[seen], labels[seen], overhangs[seen], least, most, floor)
+        reach = np.quantile(apart, 1 - _FALSE_ALARMS, method="higher")
         return cls(least, most, max(float(reach), 2 * eps))
 
     @classmethod
@@ -67,7 +73,9 @@ class Extents:
     def novel(self, values: Floats, placement: Placement) -> Bools:
         """Whether each row lies where none was seen."""
         own = np.where(placement.cluster < 0, placement.voters[:, 0], placement.cluster)
-        outside = _outside(values, own, self.least, self.most, self.reach)
+        unknown, boxes = np.full(len(values), np.nan), (self.least, self.most)
+        apart = _nearest_boxes(values, own.astype(np.int64), unknown, *boxes, self.reach)
+        outside = apart > self.reach
         return np.asarray(outside | (placement.distance > _ROOM * self.most[own, -1] + self.reach))
 
 
@@ -99,19 +107,29 @@ def _boxes(
 
 
 @kernel
-def _outside(values: Floats, own: Ints, least: Floats, most: Floats, reach: float) -> Bools:
-    outside = np.ones(len(values), np.bool_)
+def _nearest_boxes(
+    values: Floats, own: Ints, known: Floats, least: Floats, most: Floats, enough: float
+) -> Floats:
+    """Each row's distance from the nearest box, or `enough` if it is less.
+
+    Its distance from its `own` is `known`, unless that is NaN.
+    """
+    apart = np.zeros(len(values))
     for row in range(len(values)):
-        for turn in range(len(least)):
-            cluster, square = (own[row] + turn) % len(least), 0.0
+        is_known = not np.isnan(known[row])
+        nearest = known[row] * known[row] if is_known else np.inf
+        for turn in range(1 if is_known else 0, len(least)):
+            if nearest <= enough * enough:
+                break
+            cluster = (own[row] + turn) % len(least)
+            square = 0.0 if most[cluster, -1] >= 0 else np.inf
             for column in range(values.shape[1]):
-                over = max(
-                    least[cluster, column] - values[row, column],
-                    values[row, column] - most[cluster, column],
-                )
+                value = values[row, column]
+                over = max(least[cluster, column] - value, value - most[cluster, column])
                 # A cluster that never had a value in a column has no box there.
                 square += over * over if 0 < over < np.inf else 0.0
-            if square <= reach * reach and most[cluster, -1] >= 0:
-                outside[row] = False
-                break
-    return outside
+                if square > nearest:
+                    break
+            nearest = min(nearest, square)
+        apart[row] = enough if nearest <= enough * enough else np.sqrt(nearest)
+    return apart

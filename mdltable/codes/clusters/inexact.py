@@ -6,12 +6,13 @@ Coordinates on the manifold are quantised and coded like the rest, not at a flat
 """
 
 from dataclasses import dataclass
-from math import lgamma, log
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
+from mdltable.codes.clusters.placement import members
 from mdltable.codes.clusters.subspace import NOISE, Manifold, Partition
+from mdltable.codes.counting import log_choose
 
 # A cluster's dimension, the precision of its axes, and which of them are sent.
 HEADER_BITS = 16
@@ -52,8 +53,12 @@ def bin_width(eps: float, n_columns: int) -> float:
 
 def place_bits(values: Floats, width: float) -> float:
     """The bits that name one bin in the table's bounding box: a centre, or a row of noise."""
-    extents = np.nanmax(values, axis=0) - np.nanmin(values, axis=0)
-    return float(np.log2(np.floor(extents / width) + 1).sum())
+    return float(_column_bits(values, width).sum())
+
+
+def _column_bits(values: Floats, width: float) -> Floats:
+    extents = np.fmax.reduce(values) - np.fmin.reduce(values)
+    return np.asarray(np.log2(np.floor(extents / width) + 1))
 
 
 def axis_precision(aspect: Floats, size: int) -> Floats:
@@ -79,15 +84,15 @@ def price(values: Floats, partition: Partition, eps: float) -> Price:
         table, bits = _symbol_bits(column.astype(int), 2)
         gap_table, gap_bits = gap_table + table, gap_bits + bits
     noise = partition.labels == NOISE
-    column_bits = np.array([place_bits(column, width) for column in values.T])
+    column_bits = _column_bits(values, width)
     noise_bits = np.where(noise, ~gaps @ column_bits, 0.0)
     row_bits = label_bits + gap_bits + noise_bits
     codes, cluster_bits = [], []
-    for cluster, manifold in enumerate(partition.manifolds):
-        members = partition.labels == cluster
-        code = code_cluster(values[members], manifold, width, column_bits.sum())
-        row_bits[members] += code.on + code.off
-        cluster_bits.append(code.model + code.tables + row_bits[members].sum())
+    groups = members(partition.labels, len(partition.manifolds))
+    for rows, manifold in zip(groups, partition.manifolds, strict=True):
+        code = code_cluster(values[rows], manifold, width, column_bits.sum())
+        row_bits[rows] += code.on + code.off
+        cluster_bits.append(code.model + code.tables + row_bits[rows].sum())
         codes.append(code)
     # The counts of rows, columns and clusters, the width, and each column's range.
     frame_bits = _DOUBLE_BITS * (4 + 2 * n_columns)
@@ -115,69 +120,82 @@ def code_cluster(rows: Floats, manifold: Manifold, width: float, centre_bits: fl
     offsets = manifold.complete(rows) - manifold.centre
     n_columns = offsets.shape[1]
     precision = float(axis_precision(manifold.spreads[0] / manifold.spreads[-1], len(rows)))
-    codes = []
+    codes: list[ClusterCode] = []
     for n_sent in (manifold.dimension, n_columns):
-        axes, n_numbers = _rounded_axes(manifold.axes[:n_sent], precision)
-        bins = np.rint(axes @ offsets.T / width).astype(np.int64)
-        groups = [*bins[:n_sent], bins[n_sent:].ravel()]
-        tables, bits = zip(*(_histogram_bits(group) for group in groups if len(group)), strict=True)
-        on, off = np.split(np.concatenate(bits).reshape(bins.shape), [manifold.dimension])
-        model = HEADER_BITS + centre_bits + n_numbers * precision
-        codes.append(ClusterCode(model, sum(tables), on.sum(axis=0), off.sum(axis=0)))
+        model = HEADER_BITS + centre_bits + n_sent * (2 * n_columns - n_sent - 1) / 2 * precision
+        if codes and model > codes[0].bits:
+            break
+        bins = np.rint(_rounded_axes(manifold.axes[:n_sent], precision) @ offsets.T / width)
+        tables, bits = 0.0, np.empty(bins.shape)
+        for part, n_histograms in (slice(n_sent), n_sent), (slice(n_sent, None), 1):
+            if bins[part].size:
+                table, each = _histogram_bits(bins[part].reshape(n_histograms, -1).astype(np.int64))
+                tables, bits[part] = tables + table, each.reshape(-1, len(rows))
+        on, off = bits[: manifold.dimension], bits[manifold.dimension :]
+        codes.append(ClusterCode(model, tables, on.sum(axis=0), off.sum(axis=0)))
     return min(codes, key=lambda code: code.bits)
 
 
-def _rounded_axes(sent: Floats, precision: float) -> tuple[Floats, int]:
-    """The full basis that a decoder builds from the sent axes, and the numbers that it takes.
+def _rounded_axes(sent: Floats, precision: float) -> Floats:
+    """The full basis that a decoder builds from the sent axes.
 
     Axis i travels as a Householder reflection of N − 1 − i numbers in [−1, 1]. However they are
     rounded, the basis stays orthonormal, so the error of a row stays within its bound.
     """
-    n_columns = sent.shape[1]
-    basis, n_numbers = np.eye(n_columns), 0
-    levels = 2 ** (precision - 1) - 1
-    for axis, numbers in enumerate(np.linalg.qr(sent.T, mode="raw")[0]):
-        normal = np.append(1.0, np.rint(numbers[axis + 1 :] * levels) / levels)
-        basis[axis:] -= np.outer(normal * (2 / (normal @ normal)), normal @ basis[axis:])
-        n_numbers += len(normal) - 1
-    return basis, n_numbers
+    from scipy.linalg.lapack import dgeqrf, dorgqr  # type: ignore[import-untyped,unused-ignore]
+
+    (count, n_columns), levels = sent.shape, 2 ** (precision - 1) - 1
+    if not count:
+        return np.eye(n_columns)
+    normals = np.zeros((n_columns, n_columns))
+    normals[:, :count] = np.tril(np.rint(dgeqrf(sent.T)[0] * levels) / levels, -1)
+    return np.asarray(dorgqr(normals, 2 / (1 + (normals[:, :count] ** 2).sum(axis=0)))[0].T)
 
 
 def _histogram_bits(bins: Ints) -> tuple[float, Floats]:
-    """The bits of one axis: for its range and histogram, and for each row.
+    """For axes as rows: the bits of their ranges and histograms, and those of each coordinate.
 
     A table with more entries than rows costs more than it saves, so neighbouring bins share an
     entry, in runs of the power of two that makes the whole shortest.
     """
-    low, high = int(bins.min()), int(bins.max())
-    span = (high - low).bit_length()
-    finest = max(span - len(bins).bit_length(), 0)
-    entries = (bins - low) >> finest
-    counts, options = np.bincount(entries), []
-    for shift in range(finest, span + 1):
-        table, by_entry = _count_bits(counts, len(counts))
-        options.append((table + counts @ by_entry + shift * len(bins), shift, table, by_entry))
-        counts = np.add.reduceat(counts, np.arange(0, len(counts), 2))
-    _, shift, table, by_entry = min(options, key=lambda option: option[0])
-    heading = _integer_bits(low) + _integer_bits(high) + np.log2(span + 1)
-    return heading + table, by_entry[entries >> (shift - finest)] + shift
+    (n_axes, size), lows, highs = bins.shape, bins.min(axis=1), bins.max(axis=1)
+    spans, depth = _bit_lengths(highs - lows), size.bit_length()
+    finest = np.maximum(spans - depth, 0)
+    # Each axis has a binary tree of entries. Node 1 holds all, and node i has 2i and 2i + 1.
+    leaves = ((bins - lows[:, None]) >> finest[:, None]) + (1 << depth)
+    firsts = np.arange(n_axes)[:, None] << depth + 1
+    counts = np.bincount((firsts + leaves).ravel(), minlength=n_axes << depth + 1)
+    counts = counts.reshape(n_axes, -1)
+    for level in range(depth, 0, -1):
+        nodes = counts[:, 1 << level : 2 << level]
+        counts[:, 1 << level - 1 : 1 << level] = nodes[:, ::2] + nodes[:, 1::2]
+    by_node = np.log2(size / np.maximum(counts, 1))
+    rows = np.add.reduceat(counts * by_node, 1 << np.arange(depth + 1), axis=1)[:, ::-1]
+    shifts = finest[:, None] + np.arange(depth + 1)
+    tables = _table_bits(size, ((highs - lows)[:, None] >> shifts) + 1)
+    best = (tables + rows + shifts * size).argmin(axis=1)[:, None]
+    headings = _integer_bits(lows) + _integer_bits(highs) + np.log2(spans + 1)
+    bits = by_node.take(firsts + (leaves >> best)) + finest[:, None] + best
+    return float(headings.sum() + np.take_along_axis(tables, best, axis=1).sum()), bits
 
 
 def _symbol_bits(symbols: Ints, n_symbols: int) -> tuple[float, Floats]:
     """The bits for a table of counts, and for each symbol given the table."""
     entries = symbols % n_symbols
-    table, by_entry = _count_bits(np.bincount(entries), n_symbols)
-    return table, by_entry[entries]
+    by_entry = np.log2(len(symbols) / np.maximum(np.bincount(entries), 1))
+    return float(_table_bits(len(symbols), n_symbols)), by_entry[entries]
 
 
-def _count_bits(counts: Ints, n_entries: int) -> tuple[float, Floats]:
-    """The bits for a table, one of C(J + B − 1, B − 1), and −log₂ of each entry's share."""
-    total = int(counts.sum())
-    table = (lgamma(total + n_entries) - lgamma(n_entries) - lgamma(total + 1)) / log(2)
-    return table, np.log2(total / np.maximum(counts, 1))
+def _table_bits(total: int, n_entries: Ints | int) -> Floats:
+    """The bits for B counts that sum to J, which are one of C(J + B − 1, J) tables."""
+    return np.asarray(log_choose(total + n_entries - 1, total) / np.log(2))
 
 
-def _integer_bits(number: int) -> int:
+def _integer_bits(numbers: Ints) -> Ints:
     """A sign and Elias's delta code."""
-    length = (abs(number) + 1).bit_length()
-    return length + 2 * length.bit_length() - 1
+    lengths = _bit_lengths(np.abs(numbers) + 1)
+    return lengths + 2 * _bit_lengths(lengths) - 1
+
+
+def _bit_lengths(numbers: Ints) -> Ints:
+    return np.frexp(numbers)[1].astype(np.int64)

@@ -1,11 +1,12 @@
 """Where a clustering puts rows."""
 
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.jit import kernel
+from mdltable.jit import leaf
 
 # A row's chance is shared among this many of its likeliest clusters.
 VOTERS = 8
@@ -32,7 +33,7 @@ def chances_of(bits: Floats) -> Floats:
     return np.asarray(odds / (odds @ np.ones((bits.shape[1], 1))))
 
 
-@kernel(inline="always")
+@leaf()
 def enlist(best: Ints, least: Floats, row: int, cluster: int, cost: float) -> None:
     """Put a cluster in its place on a row's list of the cheapest, from which the last drops."""
     place = best.shape[1] - 1
@@ -45,4 +46,5 @@ def enlist(best: Ints, least: Floats, row: int, cluster: int, cost: float) -> No
 def members(labels: Ints, n_clusters: int) -> list[Ints]:
     """The row numbers of each cluster."""
     order = np.argsort(labels, kind="stable")
-    return [*np.split(order, np.searchsorted(labels[order], np.arange(n_clusters)))[1:]]
+    starts = np.searchsorted(labels[order], np.arange(n_clusters)).tolist()
+    return [order[start:stop] for start, stop in pairwise([*starts, len(order)])]

@@ -41,8 +41,8 @@ class Manifold:
 
     def distances(self, values: Floats) -> Floats:
         """The length of each row's residual off the manifold, over the values that the row has."""
-        on, off = np.split(self.spreads, [self.dimension])
-        stiffness = np.mean(off**2) / on**2 if len(off) else np.zeros(len(on))
+        on, off = self.spreads[: self.dimension], self.spreads[self.dimension :]
+        stiffness = off @ off / len(off) / on**2 if len(off) else np.zeros(len(on))
         basis = np.ascontiguousarray(self.axes[: self.dimension])
         return _residuals(np.ascontiguousarray(values), self.centre, basis, stiffness)
 

@@ -13,7 +13,8 @@ import math
 
 import numpy as np
 
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Floats
+from mdltable.codes.counting import log_choose
 from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.jit import kernel
 from mdltable.table.collation import Collation
@@ -32,12 +33,6 @@ def difference_code_lengths(collation: Collation) -> Floats:
 def bits_per_word(collation: Collation) -> float:
     """The cost of naming one of the V distinct readings of the table: log2 V."""
     return math.log2(max(len(set(collation.readings)), 2))
-
-
-def log_choose(n: int, k: Ints) -> Floats:
-    """The natural log of C(n, k)."""
-    log_factorial = np.append(0, np.cumsum(np.log(np.arange(1, n + 1))))
-    return np.asarray(log_factorial[n] - log_factorial[k] - log_factorial[n - k])
 
 
 def difference_bits(collation: Collation, distances: Floats) -> Floats:

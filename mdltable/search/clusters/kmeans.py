@@ -12,8 +12,8 @@ from mdltable.search.clusters.principal import Fitter
 
 _CANDIDATE_COUNTS = (*range(1, 11), 12, 14, 16, 20, 24, 28, 32, 40, 48, 64)
 _PATIENCE = 3
-# Small tables get more starts, up to this many rows in all.
-_ROWS_OF_STARTS = 20_000
+# Small tables get more starts, while values × clusters × starts stay under this.
+_WORK_OF_STARTS = 3_000_000
 
 
 def kmeans(
@@ -24,17 +24,14 @@ def kmeans(
     Without `n_clusters`, the count up to 64 with the least estimated code length is taken. There
     are fewer clusters than asked only if there are fewer distinct rows. No row is noise.
     """
-    rng, mean, fitter = (
-        np.random.default_rng(seed),
-        np.nanmean(values, axis=0),
-        Fitter(values, eps, 0),
-    )
-    n_starts = int(np.clip(_ROWS_OF_STARTS // len(values), 1, 10))
+    rng, fitter = np.random.default_rng(seed), Fitter(values, eps, 0)
+    mean = np.nanmean(values, axis=0)
     best_bits, best, failures = np.inf, [], 0
     for count in progress([n_clusters] if n_clusters else _CANDIDATE_COUNTS, "k-means"):
+        n_starts = int(np.clip(_WORK_OF_STARTS // (values.size * count), 1, 10))
         labels, centres = best_centres(values - mean, count, n_starts, rng)
         clusters = _moments(values, labels, centres + mean, fitter, rng)
-        bits = sum(fitter.bits(moments) for moments, _ in clusters)
+        bits = 0 if n_clusters else sum(fitter.bits(moments) for moments, _ in clusters)
         failures += 1
         if bits < best_bits:
             best_bits, best, failures = bits, clusters, 0

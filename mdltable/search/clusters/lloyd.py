@@ -22,6 +22,7 @@ def best_centres(
     gaps = np.isnan(values)
     # With the marks of presence beside the values, a squared distance is one dot product.
     rows = np.hstack([np.where(gaps, 0, values), ~gaps if gaps.any() else np.ones((len(gaps), 1))])
+    rows = np.ascontiguousarray(rows)
     lengths = np.einsum("ij,ij->i", *(rows[:, : gaps.shape[1]],) * 2)
     runs = []
     for draws in rng.random((n_starts, count, 2 + int(np.log(count)))):

@@ -56,11 +56,10 @@ def test_halving_eps_costs_a_bit_a_value():
 def test_rows_come_back_within_eps_however_the_axes_are_rounded(n_sent, precision):
     values, width = simulated(2000, 3), bin_width(0.01, 10)
     sent = np.linalg.svd(values, full_matrices=False).Vh[:n_sent]
-    basis, n_numbers = _rounded_axes(sent, precision)
+    basis = _rounded_axes(sent, precision)
     errors = np.linalg.norm(np.rint(values @ basis.T / width) * width @ basis - values, axis=1)
     assert np.sqrt(np.mean(errors**2)) == pytest.approx(0.01, rel=0.02)
     assert errors.max() <= np.sqrt(3) * 0.01
-    assert n_numbers == sum(9 - axis for axis in range(n_sent))
     if precision == 30:
         assert np.abs(basis[:n_sent]) == pytest.approx(np.abs(sent), abs=1e-7)
 
@@ -74,12 +73,13 @@ def test_a_histogram_costs_its_table_and_its_entropy(numbers):
         tables = comb(size + len(counts) - 1, size)
         lengths.append(log2(tables) + size * (entropy(counts, base=2) + shift))
     heading = _integer_bits(low) + _integer_bits(high) + log2(span + 1)
-    table, rows = _histogram_bits(np.array(numbers))
-    assert table + rows.sum() == pytest.approx(heading + min(lengths))
+    table, rows = _histogram_bits(np.array([numbers, numbers[::-1]]))
+    assert table + rows.sum() == pytest.approx(2 * (heading + min(lengths)))
+    assert rows[0].tolist() == rows[1, ::-1].tolist()
 
 
 def test_the_integer_code_meets_krafts_inequality():
-    assert sum(2.0 ** -_integer_bits(number) for number in range(-5000, 5000)) <= 1
+    assert np.sum(2.0 ** -_integer_bits(np.arange(-5000, 5000))) <= 1
 
 
 def test_small_clusters_are_not_free():

@@ -86,20 +86,20 @@ def _gap_moments(
 ) -> tuple[Floats, Floats]:
     n_columns, done = values.shape[1], 0
     means, variances = np.zeros((n_gaps, voters.shape[1])), np.zeros((n_gaps, voters.shape[1]))
-    offsets, scatter = np.zeros((1, n_columns)), np.zeros((n_columns, n_columns))
+    offset, scatter = np.zeros(n_columns), np.zeros((n_columns, n_columns))
     gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
     for row in range(len(values)):
         count = 0
         for slot, cluster in enumerate(voters[row]):
             count = 0
             for column in range(n_columns):
-                offsets[0, column] = values[row, column] - centres[cluster, column]
+                offset[column] = values[row, column] - centres[cluster, column]
                 scatter[column, column] = 0.0
                 count += np.isnan(values[row, column])
-            fill_gaps(offsets, 0, precisions, cluster, gaps, block)
+            fill_gaps(offset, precisions[cluster], gaps, block)
             add_gap_scatter(scatter, 1.0, block, gaps, count)
             for gap, column in enumerate(gaps[:count]):
-                means[done + gap, slot] = centres[cluster, column] + offsets[0, column]
+                means[done + gap, slot] = centres[cluster, column] + offset[column]
                 variances[done + gap, slot] = scatter[column, column]
         done += count
     return means, variances
@@ -126,15 +126,15 @@ def _bits_without_each(
 ) -> tuple[Floats, Floats]:
     n_columns = values.shape[1]
     whole, without = np.full(len(values), np.inf), np.full(values.shape, np.inf)
-    offsets, stiffness, parts = np.zeros((1, n_columns)), np.zeros(n_columns), np.zeros(n_columns)
+    offset, stiffness, parts = np.zeros(n_columns), np.zeros(n_columns), np.zeros(n_columns)
     gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
     pulls = np.zeros((n_columns, n_columns))
     for row, count in enumerate(n_present):
         for cluster in range(len(centres)):
             for column in range(n_columns):
-                offsets[0, column] = values[row, column] - centres[cluster, column]
+                offset[column] = values[row, column] - centres[cluster, column]
                 stiffness[column] = precisions[cluster, column, column]
-            base = base_bits[cluster] + fill_gaps(offsets, 0, precisions, cluster, gaps, block)
+            base = base_bits[cluster] + fill_gaps(offset, precisions[cluster], gaps, block)
             # What the gaps could explain is taken out of each value's precision.
             for gap in range(n_columns - count):
                 for column in range(n_columns):
@@ -148,12 +148,12 @@ def _bits_without_each(
                 if not np.isnan(values[row, column]):
                     pull = 0.0
                     for other in range(n_columns):
-                        pull += precisions[cluster, column, other] * offsets[0, other]
+                        pull += precisions[cluster, column, other] * offset[other]
                     stiffness[column] = max(
                         stiffness[column], 1e-14 * precisions[cluster, column, column]
                     )
                     blur = noise[row, column] * stiffness[column]
-                    square += pull * offsets[0, column] + blur
+                    square += pull * offset[column] + blur
                     parts[column] = pull * pull / stiffness[column] + blur
                     most = max(most, parts[column])
             if (

@@ -4,20 +4,26 @@ These are densities in floating point, which rank clusters for a row. The bits t
 file come from `rows`, which uses no BLAS.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cache, cached_property, partial
+from itertools import pairwise
 from math import lgamma
+from typing import Any
 
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
+from mdltable.codes.clusters.mixture.tiles import ROWS, STRIDE, add_squares, blank_tile, padded
 from mdltable.codes.clusters.mixture.warps import Warped
 from mdltable.codes.clusters.moments import Moments, whiteners_of
-from mdltable.jit import kernel
+from mdltable.jit import kernel, leaf
+from mdltable.parallel import side_by_side, spare_threads
 
 NONE = -1
 
-_TILE_ROWS = 128
+# A thread is worth starting for this many values.
+_THREAD_VALUES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +59,21 @@ class Density:
         return self.whiteners @ self.whiteners.mT
 
     @cached_property
+    def padded(self) -> Floats:
+        """The whiteners as tiles take them."""
+        return padded(self.whiteners)
+
+    @cached_property
+    def origins(self) -> Floats:
+        """Each centre times its `padded` whitener."""
+        return (self.centres[:, None, :] @ self.padded[:, : self.centres.shape[1]])[:, 0]
+
+    @cached_property
+    def stiffness(self) -> Floats:
+        """The diagonals of the precisions."""
+        return np.asarray(np.einsum("kij,kij->ki", self.whiteners, self.whiteners))
+
+    @cached_property
     def log_volumes(self) -> Floats:
         """log₂ det L."""
         volumes: Floats = np.log2(self.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
@@ -64,19 +85,14 @@ class Density:
         The distance is Mahalanobis's, on average over the cell that the row is rounded to. So no
         cluster gains by being thinner than the grid.
         """
-        squares, bits = _squares(
-            rows.values,
-            rows.noise,
-            rows.n_present,
-            *_by_cluster(candidates, len(self)),
-            candidates.shape[1],
-            self.centres,
-            self.whiteners,
-            self._precisions_for(rows),
-            self.label_bits + self.log_volumes,
-        )
-        squares, bits = squares.reshape(candidates.shape), bits.reshape(candidates.shape)
-        bits += student_bits(squares, rows.n_present[:, None], self.dof, self.centres.shape[1])
+        bits, squares = np.empty((2, *candidates.shape))
+        bits[:], squares[:] = np.inf, 0
+        self._share_out(
+            _measure, candidates, rows.values, rows.noise, rows.n_present,
+            self.centres, self.padded, self._precisions_for(rows),
+            self.label_bits + self.log_volumes, student_peaks(self.dof, self.centres.shape[1]),
+            float(self.dof), candidates.shape[1], bits.ravel(), squares.ravel(),
+        )  # fmt: skip
         return bits, squares
 
     def moments(self, rows: Warped, candidates: Ints, shares: Floats, squares: Floats) -> Moments:
@@ -84,19 +100,12 @@ class Density:
 
         They include the rounding, and what is unknown of the gaps.
         """
-        return Moments(
-            *_moments(
-                rows.values,
-                rows.noise,
-                rows.n_present,
-                *_by_cluster(candidates, len(self)),
-                shares,
-                squares,
-                self.centres,
-                self._precisions_for(rows),
-                float(self.dof),
-            )
-        )
+        found = np.zeros(len(self)), np.zeros(self.centres.shape), np.zeros(self.factors.shape)
+        self._share_out(
+            _moments, candidates, rows.values, rows.noise, rows.n_present, shares, squares,
+            self.centres, self._precisions_for(rows), float(self.dof), *found,
+        )  # fmt: skip
+        return Moments(*found)
 
     def cross_bits(self, moments: Moments) -> Floats:
         """The bits of rows with these moments in each cluster, as Gaussians, less a constant."""
@@ -113,6 +122,16 @@ class Density:
     def surprises(self, values: Floats, labels: Ints) -> Floats:
         """For each value, its squared deviation from what the rest of its row predicts."""
         return _surprises(self.offsets(values, labels), labels, self.precisions)
+
+    def _share_out(self, work: Callable[..., None], candidates: Ints, *arguments: Any) -> None:
+        """Run a kernel on runs of clusters. No cluster is cut, so threads change nothing."""
+        pairs, starts = _by_cluster(candidates.ravel(), len(self))
+        if (n_parts := len(pairs) * self.centres.shape[1] // _THREAD_VALUES) < 2:
+            work(0, len(self), pairs, starts, *arguments)
+            return
+        shares = np.linspace(0, len(pairs), min(n_parts, spare_threads()) + 1)[1:-1]
+        cuts = [0, *np.searchsorted(starts[: len(self)], shares).tolist(), len(self)]
+        side_by_side([partial(work, *run, pairs, starts, *arguments) for run in pairwise(cuts)])
 
     def _precisions_for(self, rows: Warped) -> Floats:
         """Only gaps need the precisions, so complete rows get a stand-in of the same type."""
@@ -138,13 +157,14 @@ def student_peaks(dof: float, n_columns: int) -> Floats:
 def _by_cluster(candidates: Ints, n_clusters: int) -> tuple[Ints, Ints]:
     """The flat places of the candidates, sorted by cluster, and where each cluster's begin."""
     starts = np.zeros(n_clusters + 2, dtype=np.int64)
-    for cluster in candidates.flat:
+    for cluster in candidates:
         if cluster != NONE:
             starts[cluster + 2] += 1
     for place in range(2, n_clusters + 2):
         starts[place] += starts[place - 1]
     pairs = np.empty(starts[-1], dtype=np.int64)
-    for pair, cluster in enumerate(candidates.flat):
+    for pair in range(len(candidates)):
+        cluster = candidates[pair]
         if cluster != NONE:
             pairs[starts[cluster + 1]] = pair
             starts[cluster + 1] += 1
@@ -152,81 +172,87 @@ def _by_cluster(candidates: Ints, n_clusters: int) -> tuple[Ints, Ints]:
 
 
 @kernel(fastmath={"reassoc", "contract"})
-def _squares(
+def _measure(
+    begin: int,
+    end: int,
+    pairs: Ints,
+    starts: Ints,
     values: Floats,
     noise: Floats,
     n_present: Ints,
-    pairs: Ints,
-    starts: Ints,
-    width: int,
     centres: Floats,
     whiteners: Floats,
     precisions: Floats,
     base_bits: Floats,
-) -> tuple[Floats, Floats]:
-    """Squared distances, and `base_bits` with the volume of each row's gaps taken out."""
-    n_rows, n_columns = values.shape
-    squares, bits = np.zeros(n_rows * width), np.full(n_rows * width, np.inf)
-    tile, white = np.zeros((_TILE_ROWS, n_columns)), np.zeros((_TILE_ROWS, n_columns))
-    gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
-    stiffness = np.zeros(n_columns)
-    for cluster in range(len(centres)):
-        for column in range(n_columns):
+    peaks: Floats,
+    dof: float,
+    width: int,
+    bits: Floats,
+    squares: Floats,
+) -> None:
+    """Fill the flat tables. The volume of a row's gaps is taken out of `base_bits`."""
+    n_columns, n_padded = values.shape[1], whiteners.shape[1]
+    tile, origin, found = blank_tile(n_padded), np.zeros(n_padded), np.zeros(ROWS)
+    gaps, block = np.zeros(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    offset, stiffness, counts = np.zeros(n_columns), np.zeros(n_columns), np.zeros(ROWS, np.int64)
+    for cluster in range(begin, end):
+        whitener, centre, precision = whiteners[cluster], centres[cluster], precisions[cluster]
+        for column in range(n_columns if starts[cluster] < starts[cluster + 1] else 0):
             total = 0.0
             for other in range(n_columns):
-                total += whiteners[cluster, column, other] ** 2
+                total += whitener[column, other] * whitener[column, other]
             stiffness[column] = total / n_columns
-        for first in range(starts[cluster], starts[cluster + 1], _TILE_ROWS):
-            count = min(_TILE_ROWS, starts[cluster + 1] - first)
+        for first in range(starts[cluster], starts[cluster + 1], ROWS):
+            count = min(ROWS, starts[cluster + 1] - first)
             for line in range(count):
-                pair = pairs[first + line]
-                row = np.uint32(pair) // np.uint32(width)
-                blur = 0.0
+                pair = np.uint32(pairs[first + line])
+                row, blur = pair // np.uint32(width), 0.0
                 for column in range(n_columns):
-                    tile[line, column] = values[row, column] - centres[cluster, column]
+                    offset[column] = values[row, column] - centre[column]
                     blur += noise[row, column] * stiffness[column]
-                bits[pair], squares[pair] = base_bits[cluster], blur * n_present[row]
+                counts[line], found[line] = n_present[row], blur * n_present[row]
+                bits[pair] = base_bits[cluster]
                 if n_present[row] < n_columns:
-                    bits[pair] += fill_gaps(tile, line, precisions, cluster, gaps, block)
-            np.dot(tile[:count], whiteners[cluster], white[:count])
-            for line in range(count):
-                total = 0.0
+                    bits[pair] += fill_gaps(offset, precision, gaps, block)
                 for column in range(n_columns):
-                    total += white[line, column] * white[line, column]
-                squares[pairs[first + line]] += total
-    return squares, bits
+                    tile[np.uint64(column * STRIDE + line)] = offset[column]
+            add_squares(found[:count], tile, whitener, origin)
+            for line in range(count):
+                pair, present = np.uint32(pairs[first + line]), counts[line]
+                squares[pair] = found[line]
+                bits[pair] += peaks[present] + (dof + present) / 2 * np.log2(1 + found[line] / dof)
 
 
 @kernel(fastmath={"reassoc", "contract"})
 def _moments(
+    begin: int,
+    end: int,
+    pairs: Ints,
+    starts: Ints,
     values: Floats,
     noise: Floats,
     n_present: Ints,
-    pairs: Ints,
-    starts: Ints,
     shares: Floats,
     squares: Floats,
     centres: Floats,
     precisions: Floats,
     dof: float,
-) -> tuple[Floats, Floats, Floats]:
+    sizes: Floats,
+    shifts: Floats,
+    scatters: Floats,
+) -> None:
     n_columns, width = values.shape[1], shares.shape[1]
-    sizes, shifts, scatters = (
-        np.zeros(len(centres)),
-        np.zeros(centres.shape),
-        np.zeros(precisions.shape),
-    )
-    tile, outer = np.zeros((_TILE_ROWS, n_columns)), np.zeros((n_columns, n_columns))
-    gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
-    for cluster in range(len(centres)):
+    tile, outer = np.zeros((ROWS, n_columns)), np.zeros((n_columns, n_columns))
+    gaps, block = np.zeros(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    for cluster in range(begin, end):
         shift, scatter, blurs, mass = (
             shifts[cluster],
             scatters[cluster],
             np.zeros(n_columns),
             1e-200,
         )
-        for first in range(starts[cluster], starts[cluster + 1], _TILE_ROWS):
-            count = min(_TILE_ROWS, starts[cluster + 1] - first)
+        for first in range(starts[cluster], starts[cluster + 1], ROWS):
+            count = min(ROWS, starts[cluster + 1] - first)
             for line in range(count):
                 row, slot = divmod(np.uint32(pairs[first + line]), np.uint32(width))
                 weight = shares[row, slot] * (dof + n_present[row]) / (dof + squares[row, slot])
@@ -237,7 +263,7 @@ def _moments(
                     blurs[column] += weight * noise[row, column]
                 n_gaps = n_columns - n_present[row]
                 if n_gaps > 0:
-                    fill_gaps(tile, line, precisions, cluster, gaps, block)
+                    fill_gaps(tile[line], precisions[cluster], gaps, block)
                     add_gap_scatter(scatter, shares[row, slot], block, gaps, n_gaps)
                     for gap in range(n_gaps):
                         blurs[gaps[gap]] -= weight * noise[row, gaps[gap]]
@@ -261,18 +287,17 @@ def _moments(
             scatter[column, column] = max(scatter[column, column], blurs[column] / mass)
         for column in range(n_columns):
             shift[column] += centres[cluster, column]
-    return sizes, shifts, scatters
 
 
 @kernel
 def _offsets(values: Floats, labels: Ints, centres: Floats, precisions: Floats) -> Floats:
     n_columns = values.shape[1]
     offsets = np.zeros(values.shape)
-    gaps, block = np.empty(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
+    gaps, block = np.zeros(n_columns, np.int64), np.zeros((n_columns + 1, n_columns))
     for row, cluster in enumerate(labels):
         for column in range(n_columns):
             offsets[row, column] = values[row, column] - centres[cluster, column]
-        fill_gaps(offsets, row, precisions, cluster, gaps, block)
+        fill_gaps(offsets[row], precisions[cluster], gaps, block)
     return offsets
 
 
@@ -288,36 +313,34 @@ def _surprises(offsets: Floats, labels: Ints, precisions: Floats) -> Floats:
     return surprises
 
 
-@kernel(fastmath={"reassoc", "contract"})
-def fill_gaps(
-    offsets: Floats, row: int, precisions: Floats, cluster: int, gaps: Ints, block: Floats
-) -> float:
+@leaf(fastmath={"reassoc", "contract"})
+def fill_gaps(offset: Floats, precision: Floats, gaps: Ints, block: Floats) -> float:
     """Fill a row's gaps with their expected values, and return ½·log₂ det of their precision.
 
     It leaves their columns in `gaps`, and in `block` the Cholesky factor of their precision, with
     its diagonal inverted.
     """
-    n_columns, n_gaps = offsets.shape[1], 0
+    n_columns, n_gaps = len(offset), 0
     for column in range(n_columns):
         gaps[n_gaps] = column
-        n_gaps += np.isnan(offsets[row, column])
+        n_gaps += np.isnan(offset[column])
     for gap in range(n_gaps):
-        offsets[row, gaps[gap]] = 0.0
+        offset[gaps[gap]] = 0.0
     volume, bits = 1.0, 0.0
     for gap in range(n_gaps):
         column, pull = gaps[gap], 0.0
         for other in range(n_columns):
-            pull -= precisions[cluster, column, other] * offsets[row, other]
-        own = precisions[cluster, column, column]
+            pull -= precision[column, other] * offset[other]
+        own = precision[column, column]
         for earlier in range(gap):
-            entry = precisions[cluster, column, gaps[earlier]]
+            entry = precision[column, gaps[earlier]]
             for first in range(earlier):
                 entry -= block[gap, first] * block[earlier, first]
             entry *= block[earlier, earlier]
             block[gap, earlier] = entry
             own -= entry * entry
             pull -= entry * block[n_columns, earlier]
-        root = np.sqrt(max(own, 1e-14 * precisions[cluster, column, column]))
+        root = np.sqrt(max(own, 1e-14 * precision[column, column]))
         volume *= root
         if not 1e-100 < volume < 1e100:
             volume, bits = 1.0, bits + np.log2(volume)
@@ -326,12 +349,12 @@ def fill_gaps(
     for gap in range(n_gaps - 1, -1, -1):
         filled = block[n_columns, gap]
         for later in range(gap + 1, n_gaps):
-            filled -= block[later, gap] * offsets[row, gaps[later]]
-        offsets[row, gaps[gap]] = filled * block[gap, gap]
+            filled -= block[later, gap] * offset[gaps[later]]
+        offset[gaps[gap]] = filled * block[gap, gap]
     return float(bits + np.log2(volume))
 
 
-@kernel
+@leaf()
 def add_gap_scatter(total: Floats, share: float, block: Floats, gaps: Ints, n_gaps: int) -> None:
     """Add a share of the gaps' covariance, from the factor that `fill_gaps` left."""
     for gap in range(n_gaps):

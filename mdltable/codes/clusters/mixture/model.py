@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -73,14 +73,27 @@ class Mixture:
         return replace(self.code, steps=steps, spans=spans, kinds=kinds, gaps=gap_counts(values))
 
     def with_best_manner(self, values: Floats, choice: Choice) -> Self:
-        """The mixture with the `Manner` that codes the first rows shortest, found part by part."""
+        """The mixture with the `Manner` that codes the first rows shortest, found step by step."""
         first = slice(_MANNER_VALUES // values.shape[1])
         symbols, code = Symbols.of(values[first], self.code.steps, choice[first]), self.code
+
+        @cache
+        def bits(manner: Manner) -> float:
+            tried = replace(code, manner=manner)
+            return float(tried.code(Tape.measuring(), symbols, self.dimensions).sum())
+
+        manner = code.manner
         for part, options in _MANNERS.items():
-            codes = [replace(code, manner=code.manner._replace(**{part: each})) for each in options]
-            bits = [each.code(Tape.measuring(), symbols, self.dimensions).sum() for each in codes]
-            code = codes[np.argmin(bits)]
-        return replace(self, code=code)
+            place = int(np.abs(np.subtract(options, getattr(manner, part))).argmin())
+            for onward in options[place + 1 :], options[:place][::-1]:
+                start = manner
+                for option in onward:
+                    if bits(tried := manner._replace(**{part: option})) >= bits(manner):
+                        break
+                    manner = tried
+                if manner != start:
+                    break
+        return replace(self, code=replace(code, manner=manner))
 
     def price(self, values: Floats, choice: Choice) -> tuple[Placement, dict[str, float]]:
         """The rows' placement, with the bits that the stream gives them, and their sum by part."""
@@ -145,6 +158,8 @@ class Mixture:
             "label_bits": density.label_bits,
             "fitted_centres": density.centres,
             "factors": density.factors,
+            "forecast_centres": predictor.forecast.centres,
+            "forecast_factors": predictor.forecast.factors,
             "leverages": predictor.leverages,
             "odds": np.array(
                 [density.dof, predictor.stray_share, predictor.temperature, predictor.doubt_bits]
@@ -167,12 +182,22 @@ class Mixture:
             arrays["odds"].tolist(),
         )
         density = Density(arrays["label_bits"], arrays["fitted_centres"], arrays["factors"], dof)
+        forecast = replace(
+            density, centres=arrays["forecast_centres"], factors=arrays["forecast_factors"]
+        )
         return cls(
             Moments(arrays["sizes"], arrays["centres"], arrays["scatters"]),
             dimensions,
             arrays["idle"].astype(bool),
             Predictor(
-                density, warps, spans, stray_share, temperature, doubt_bits, arrays["leverages"]
+                density,
+                forecast,
+                warps,
+                spans,
+                stray_share,
+                temperature,
+                doubt_bits,
+                arrays["leverages"],
             ),
             RowCode(
                 numbers, Manner(*manner.tolist()), steps, spans.levels(steps), kinds, gaps, warps
@@ -200,6 +225,8 @@ def _migrated(arrays: Mapping[str, Floats], numbers: Numbers) -> dict[str, Float
         "label_bits": np.log2(sizes.sum() / sizes),
         "fitted_centres": centres,
         "factors": factors,
+        "forecast_centres": centres,
+        "forecast_factors": factors,
         "leverages": 1 / np.maximum(sizes, len(steps)),
         "odds": np.append(arrays["odds"], [temperature, np.inf]),
     }

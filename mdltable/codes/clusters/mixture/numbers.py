@@ -11,7 +11,7 @@ from mdltable.codes.clusters.mixture.coder import LARGEST, Tape
 from mdltable.codes.clusters.mixture.shapes import SHARED, TRIANGULAR, Shapes, fineness
 from mdltable.codes.clusters.mixture.tables import GAIN, Hints, code_table
 from mdltable.codes.clusters.moments import Moments, whiteners_of
-from mdltable.jit import kernel
+from mdltable.jit import kernel, leaf
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +174,7 @@ def _geometry(
     return centres, factors
 
 
-@kernel
+@leaf()
 def fold(factor: Floats, direction: Floats, first: int) -> None:
     """Add a direction, which is used up, to a Cholesky factor from column `first` on (Givens)."""
     for column in range(first, len(factor)):

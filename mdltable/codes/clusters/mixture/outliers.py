@@ -10,10 +10,9 @@ from typing import Any
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.clusters.mixture.density import NONE, Density
+from mdltable.codes.clusters.mixture.density import Density
+from mdltable.codes.clusters.mixture.ranking import rank
 from mdltable.codes.clusters.mixture.warps import Warped
-from mdltable.codes.clusters.placement import enlist
-from mdltable.jit import kernel
 
 PLAIN, TYPO, STRAY = range(3)
 
@@ -26,7 +25,6 @@ _FAR_SQUARE = 25.0
 _SUSPECT_SQUARE = 25.0
 # Else an even spread of rows could all be called outliers.
 _MOST_STRAYS = 1 / 4
-_BLOCK_PAIRS = 1 << 17
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,30 +95,6 @@ def screen(density: Density, rows: Warped, labels: Ints) -> tuple[Ints, Bools]:
     labels[odd] = others[pays]
     wild[odd] = wild_values(density, rows[odd], labels[odd], margin=0)
     return labels, wild
-
-
-def rank(density: Density, rows: Warped, width: int) -> tuple[Ints, Floats]:
-    """Each row's `width` best clusters, best first, and its bits in them."""
-    n_rows = max(_BLOCK_PAIRS // len(density), 1)
-
-    def block(start: int) -> tuple[Ints, Floats]:
-        some = rows[start : start + n_rows]
-        every = np.tile(np.arange(len(density)), (len(some), 1))
-        return shortlist(every, density.measure(some, every)[0], width)
-
-    blocks = [block(start) for start in range(0, max(len(rows), 1), n_rows)]
-    return np.vstack([each[0] for each in blocks]), np.vstack([each[1] for each in blocks])
-
-
-@kernel
-def shortlist(candidates: Ints, bits: Floats, width: int) -> tuple[Ints, Floats]:
-    """The `width` candidates of each row with the fewest bits, best first."""
-    best, least = np.full((len(bits), width), NONE), np.full((len(bits), width), np.inf)
-    for row in range(len(bits)):
-        for slot in range(bits.shape[1]):
-            if bits[row, slot] < least[row, width - 1]:
-                enlist(best, least, row, candidates[row, slot], bits[row, slot])
-    return best, least
 
 
 def wild_values(

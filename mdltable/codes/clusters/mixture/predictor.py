@@ -12,7 +12,8 @@ from mdltable.codes.clusters.mixture.conditional import (
     mixture_quantiles,
 )
 from mdltable.codes.clusters.mixture.density import Density
-from mdltable.codes.clusters.mixture.outliers import Choice, misfits, rank, screen, wild_values
+from mdltable.codes.clusters.mixture.outliers import Choice, misfits, screen, wild_values
+from mdltable.codes.clusters.mixture.ranking import rank
 from mdltable.codes.clusters.mixture.rows import blocks
 from mdltable.codes.clusters.mixture.spans import Spans
 from mdltable.codes.clusters.mixture.warps import Warped, Warps
@@ -22,7 +23,7 @@ from mdltable.parallel import thread_map
 # A value that is likelier to be anything than what it is, by this many bits, is a suspect.
 SUSPECT_BITS = 2.0
 # By this many, it is not used to predict others.
-DOUBT_BITS = 9.0
+DOUBT_BITS = 12.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,6 +32,8 @@ class Predictor:
 
     Attributes
     ----------
+    forecast
+        The same clusters fitted by least squares, which predict gaps better.
     stray_share
         The chance that a row is a stray.
     temperature
@@ -43,6 +46,7 @@ class Predictor:
     """
 
     density: Density
+    forecast: Density
     warps: Warps
     spans: Spans
     stray_share: float
@@ -97,31 +101,31 @@ class Predictor:
     def _warped(self, values: Floats) -> Warped:
         return self.warps.apply(values, self.spans.lengths)
 
-    def _votes(self, rows: Warped) -> tuple[Ints, Floats]:
-        voters, bits = rank(self.density, rows, min(VOTERS, len(self.density)))
+    def _votes(self, rows: Warped, density: Density) -> tuple[Ints, Floats]:
+        voters, bits = rank(density, rows, min(VOTERS, len(self.density)))
         return voters, chances_of(bits / self.temperature)
 
     def _choose(self, rows: Warped, labels: Ints | None) -> Choice:
-        voters, chances = self._votes(rows)
+        voters, chances = self._votes(rows, self.density)
         if labels is None:
             labels, wild = screen(self.density, rows, voters[:, 0].copy())
         else:
             wild = wild_values(self.density, rows, labels)
         tame = rows.without(wild)
         if len(odd := np.flatnonzero(wild.any(axis=1))):
-            voters[odd], chances[odd] = self._votes(tame[odd])
+            voters[odd], chances[odd] = self._votes(tame[odd], self.density)
         stray, far = misfits(self.density, tame, labels, self.stray_share)
         return Choice(labels, wild, stray, far, voters.astype(np.int32), chances.astype(np.float32))
 
     def _guesses(self, rows: Warped, quantile: float | None) -> Floats:
         """Each gap's mean or quantile, over the row's likeliest clusters. Other places hold 0."""
-        voters, chances = self._votes(rows)
+        voters, chances = self._votes(rows, self.forecast)
         row, column = np.nonzero(np.isnan(rows.values))
-        means, variances = gap_moments(self.density, rows.values, voters)
+        means, variances = gap_moments(self.forecast, rows.values, voters)
         # Given some of its values, a Student row is Student again, and wider the rougher they are.
         dofs = self.density.dof + rows.n_present
-        widening = (self.density.dof + self.density.measure(rows, voters)[1]) / dofs[:, None]
-        widening *= (1 + self.leverages[voters] * (1 + rows.n_present[:, None])) ** 2
+        widening = (self.density.dof + self.forecast.measure(rows, voters)[1]) / dofs[:, None]
+        widening *= 1 + self.leverages[voters] * (1 + rows.n_present[:, None])
         spreads, chances = np.sqrt(variances * widening[row]), chances[row]
         if quantile is None:
             likely = chances > 1e-3

@@ -24,6 +24,8 @@ _STRENGTHS = np.array([-0.5, 1, 5, 15, 40, 100, 300, 1000, 100_000])
 # A number of a cluster's own travels rounded, which the marginal likelihood leaves out. The figure
 # errs on the high side, since real clusters are never quite flat and would be cut at their bends.
 _NUMBER_BITS = 2.2
+# Among dozens of clusters, each hints at the next one's numbers, and bends are cut up anyway.
+CROWDED_NUMBER_BITS = 1.0
 _CENTRE_DOF = 30
 
 
@@ -34,6 +36,7 @@ class Prior:
     shape: Floats
     strength: float
     bits: float
+    number_bits: float = _NUMBER_BITS
 
     @classmethod
     def of(cls, moments: Moments, volumes: Floats, floors: Floats) -> tuple["Prior", Floats]:
@@ -78,7 +81,7 @@ class Prior:
                 else:
                     break
         # One shape must be sent in any case, so the first cluster's rounding is not counted.
-        bits -= _rounding_bits(free, strength, n_columns).mean()
+        bits -= _NUMBER_BITS * _own_numbers(free, strength, n_columns).mean()
         return cls(shape, float(strength), float(bits)), volume
 
     @cached_property
@@ -101,7 +104,7 @@ class Prior:
         """The bits of the `fitted` shapes with these whiteners, and better `volumes`."""
         free = _free(sizes)
         bits, volumes = _price(free, volumes, whiteners, self.factor, self.strength)
-        bits += _rounding_bits(free, self.strength, len(self.shape))
+        bits += _own_numbers(free, self.strength, len(self.shape)) * self.number_bits
         return bits, volumes
 
 
@@ -135,8 +138,8 @@ def _free(sizes: Floats) -> Floats:
     return np.maximum(sizes - 1, 0.01)
 
 
-def _rounding_bits(free: Floats, strength: float, n_columns: int) -> Floats:
-    return _NUMBER_BITS * n_columns * (n_columns + 1) / 2 * (free / (free + strength)) ** 2
+def _own_numbers(free: Floats, strength: float, n_columns: int) -> Floats:
+    return n_columns * (n_columns + 1) / 2 * (free / (free + strength)) ** 2
 
 
 @kernel

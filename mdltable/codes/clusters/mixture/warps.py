@@ -8,7 +8,7 @@ machines agree on them.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Self
 
 import numpy as np
@@ -42,23 +42,26 @@ class Warped:
         The values, with NaN for gaps, and the variance that rounding gives each.
     alone
         −log₂ of each value's density there if it were sent with no cluster; 0 for a gap.
+    n_present
+        How many values each row has.
     """
 
     values: Floats
     noise: Floats
     alone: Floats
+    n_present: Ints
+
+    @classmethod
+    def of(cls, values: Floats, noise: Floats, alone: Floats) -> Self:
+        """Count each row's values."""
+        return cls(values, noise, alone, values.shape[1] - np.isnan(values).sum(axis=1))
 
     def __len__(self) -> int:
         return len(self.values)
 
-    def __getitem__(self, rows: Ints | slice) -> "Warped":
-        return Warped(self.values[rows], self.noise[rows], self.alone[rows])
-
-    @cached_property
-    def n_present(self) -> Ints:
-        """How many values each row has."""
-        counts: Ints = self.values.shape[1] - np.count_nonzero(np.isnan(self.values), axis=1)
-        return counts
+    def __getitem__(self, rows: Ints) -> "Warped":
+        parts = self.values, self.noise, self.alone
+        return Warped(*(part.take(rows, axis=0) for part in parts), self.n_present[rows])
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -74,7 +77,7 @@ class Warped:
         """The rows with more gaps."""
         if not hidden.any():
             return self
-        return Warped(np.where(hidden, np.nan, self.values), self.noise, self.alone * ~hidden)
+        return Warped.of(np.where(hidden, np.nan, self.values), self.noise, self.alone * ~hidden)
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +105,7 @@ class Warps:
     def apply(self, values: Floats, spans: Floats) -> Warped:
         """Warp rows. Alone, a value may be anywhere in a stretch as long as its column's span."""
         level_bits = np.log2(spans / self.steps + 1)
-        return Warped(*_warp(np.ascontiguousarray(values), self.steps, level_bits, *self.knots))
+        return Warped.of(*_warp(np.ascontiguousarray(values), self.steps, level_bits, *self.knots))
 
     @cached_property
     def _ends(self) -> Floats:
@@ -175,38 +178,31 @@ def _bent(low: int, high: int, bend: int, under: int, over: int) -> Floats:
     The steps at `low` and `high` are widened to `under` and `over` 32nds of the whole. The line
     runs straight on for half its length, and then shrinks nothing, so that a typo stays far out.
     """
-    ratio = np.sqrt(np.sqrt(2.0))
-    before = np.cumsum(np.cumprod(np.full(max(_KNOTS_PER_DOUBLING * abs(bend), 1), ratio)))
-    before, span = np.append(0, before / before[-1]), high - low - 1
-    before = low + 0.5 + span * (before if bend >= 0 else 1 - before[::-1])
-    after = low + 0.5 + span * np.arange(len(before)) / (len(before) - 1)
-    first, last = np.diff(after)[[0, -1]] / np.diff(before)[[0, -1]]
+    span, shares = high - low - 1, _bent_shares(bend)
+    before = low + 0.5 + span * shares
+    after = low + 0.5 + span * np.arange(len(shares)) / (len(shares) - 1)
+    first = float((after[1] - after[0]) / (before[1] - before[0]))
+    last = float((after[-1] - after[-2]) / (before[-1] - before[-2]))
     below = after[0] - max(under * span / 32, first)
     above = after[-1] + max(over * span / 32, last)
     half = span / 2
     under_half, over_half = below - half * first, above + half * last
-    return np.array(
-        [
-            [
-                low - 1.5 - half,
-                low - 0.5 - half,
-                low - 0.5,
-                *before,
-                high + 0.5,
-                high + 0.5 + half,
-                high + 1.5 + half,
-            ],
-            [
-                under_half - max(first, 1),
-                under_half,
-                below,
-                *after,
-                above,
-                over_half,
-                over_half + max(last, 1),
-            ],
-        ]
-    )
+    line = np.empty((2, len(shares) + 6))
+    line[0, :3] = low - 1.5 - half, low - 0.5 - half, low - 0.5
+    line[1, :3] = under_half - max(first, 1), under_half, below
+    line[0, 3:-3], line[1, 3:-3] = before, after
+    line[0, -3:] = high + 0.5, high + 0.5 + half, high + 1.5 + half
+    line[1, -3:] = above, over_half, over_half + max(last, 1)
+    return line
+
+
+@cache
+def _bent_shares(bend: int) -> Floats:
+    """The places of the knots, from 0 to 1."""
+    ratio = np.sqrt(np.sqrt(2.0))
+    places = np.cumsum(np.cumprod(np.full(max(_KNOTS_PER_DOUBLING * abs(bend), 1), ratio)))
+    places = np.append(0, places / places[-1])
+    return places if bend >= 0 else 1 - places[::-1]
 
 
 def _ranked(levels: Ints, counts: Ints) -> Floats:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from mdltable.codes.stemmata.difference import log_choose
+from mdltable.codes.counting import log_choose
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.gaps import runs
 

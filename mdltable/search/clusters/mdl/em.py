@@ -11,10 +11,10 @@ import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE, Density, student_bits
-from mdltable.codes.clusters.mixture.prior import Prior, Whole
+from mdltable.codes.clusters.mixture.prior import CROWDED_NUMBER_BITS, Prior, Whole
 from mdltable.codes.clusters.mixture.shapes import ROWS_PER_COLUMN, flattened, own_shapes
 from mdltable.codes.clusters.mixture.warps import Warped
-from mdltable.codes.clusters.moments import Moments
+from mdltable.codes.clusters.moments import Moments, cholesky
 from mdltable.jit import kernel
 
 DOFS = (2, 3, 4, 6, 8, 12, 20, 40, 400)
@@ -23,6 +23,7 @@ _LEAST_SHARE = 0.02
 _HOPELESS = 12.0
 # A row or two are outliers, and no cluster.
 _FEW_ROWS_BITS = 60.0
+_FORECAST_DOF = 20
 _DOF_ROWS = 2000
 _RESCALINGS = 2.0 ** np.linspace(-0.3, 0.3, 5)
 
@@ -185,6 +186,27 @@ class Clusters:
             apart = self.of(self.moments, self.held, volumes, replace(shared.rules, shared=False))
             return min(shared, apart, key=lambda each: each._gaussian_bits)
         return shared
+
+    def crowded(self) -> "Clusters":
+        """The clusters at the price that each has among many."""
+        prior = replace(self.rules.prior, number_bits=CROWDED_NUMBER_BITS)
+        return self.of(self.moments, self.held, self.volumes, replace(self.rules, prior=prior))
+
+    def by_least_squares(self, rows: Rows, candidates: Ints) -> tuple[Floats, Floats]:
+        """Centres and factors for which far rows count in full, and the common shape for less."""
+        density, (bits, squares) = self.density, self.measure(rows, candidates)
+        shares = shares_of(bits, rows.elsewhere) * rows.weights[:, None]
+        full = replace(density, dof=_FORECAST_DOF * density.dof).moments(
+            rows.warped, candidates, shares, squares
+        )
+        full = self.held + full if self.held else full
+        sizes = [
+            (density.precisions * each.scatters).sum(axis=(1, 2)) for each in (self.moments, full)
+        ]
+        own = self.rules.prior.own_shares(full.sizes) * self.rules.shared
+        scatters = (own * sizes[0] / np.maximum(sizes[1], 1e-9))[:, None, None] * full.scatters
+        scatters += (1 - own)[:, None, None] * (density.factors @ density.factors.mT)
+        return full.centres, cholesky(scatters)
 
     @property
     def common_bits(self) -> float:

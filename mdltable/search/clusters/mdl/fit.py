@@ -34,7 +34,7 @@ Outcome = TypeVar("Outcome")
 # Clusters × columns², which bounds the memory of the model.
 MOST_NUMBERS = 4_000_000
 
-_WARMTH = 1.5
+_WARMTH = 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,6 +74,7 @@ class _Draft:
 
     moments: Moments
     factors: Floats
+    forecast: tuple[Floats, Floats]
     leverages: Floats
     common: Floats
     idle: Bools
@@ -107,13 +108,18 @@ class _Draft:
             return whole
 
         centres[:, live], prior = clusters.moments.centres, clusters.rules.prior
+        forecast = centres.copy()
+        forecast[:, live], factors = clusters.by_least_squares(
+            found.state.rows, found.state.candidates
+        )
         return cls(
             Moments(
-                clusters.moments.sizes / found.share,
+                clusters.moments.sizes / found.sample.share,
                 centres,
                 widened(clusters.moments.scatters, variances),
             ),
             widened(clusters.density.factors, np.sqrt(variances)),
+            (forecast, widened(factors, np.sqrt(variances))),
             prior.own_shares(clusters.moments.sizes) / np.maximum(clusters.moments.sizes, 1),
             widened(prior.factor[None], np.sqrt(variances))[0],
             idle,
@@ -127,6 +133,7 @@ class _Draft:
             self,
             moments=self.moments[clusters],
             factors=self.factors[clusters],
+            forecast=(self.forecast[0][clusters], self.forecast[1][clusters]),
             leverages=self.leverages[clusters],
         )
 
@@ -135,11 +142,19 @@ class _Draft:
         density = Density(
             np.log2(sizes.sum() / sizes), self.moments.centres, self.factors, self.dof
         )
+        forecast = Density(density.label_bits, *self.forecast, self.dof)
         # The numbers that each row had a hand in fitting.
         fitted = np.average(self.leverages, weights=sizes) * n_live * (n_live + 3) / 2
         temperature = 1 + min(_WARMTH * float(fitted), 6)
         return Predictor(
-            density, self.warps, spans, self.stray_share, temperature, DOUBT_BITS, self.leverages
+            density,
+            forecast,
+            self.warps,
+            spans,
+            self.stray_share,
+            temperature,
+            DOUBT_BITS,
+            self.leverages,
         )
 
     def rounded(self, spans: Spans, goal: Goal) -> Mixture:
@@ -231,7 +246,7 @@ def updated_mixture(
     state = schedule.grow(
         State.start(table, sample.weights, clusters).screened(), _most(goal, len(steps))
     )
-    found = Found(schedule.finish(state), warps, sample.share)
+    found = Found(schedule.finish(state), warps, sample)
     draft = _Draft.of(found, sample, np.zeros(len(steps), bool), steps)
     share = max(draft.stray_share, before.stray_share * held.sizes.sum() / rules.n_rows)
     idle = old.idle & (spans.lengths == before.spans.lengths)

@@ -9,7 +9,8 @@ import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE
-from mdltable.codes.clusters.mixture.outliers import shortlist, stray_toll
+from mdltable.codes.clusters.mixture.outliers import stray_toll
+from mdltable.codes.clusters.mixture.ranking import shortlist
 from mdltable.codes.clusters.placement import members
 from mdltable.search.clusters.mdl.em import Clusters, Rows
 from mdltable.search.clusters.mdl.state import State
@@ -37,6 +38,9 @@ def split(
     if not np.isin(parents, state.labels).any():
         return replace(state, tries=state.tries + 1)
     children, gains = _halved(state, parents, n_steps, rng)
+    # Of the splits that lose, the least loss is always that of cutting off a row or two.
+    smaller = children.moments.sizes.reshape(-1, 2).min(axis=1)
+    gains = np.where(gains < 0, gains / np.maximum(smaller, 1), gains)
     best = np.argsort(-gains, kind="stable")[:most]
     made = best[gains[best] > (-np.inf if forced else 0)]
     tries = state.tries.copy()
@@ -159,7 +163,7 @@ def _dissolved(state: State) -> tuple[Floats, Floats]:
     """
     shares = state.stray_share + state.clusters.moments.sizes / state.clusters.rules.n_rows
     tolls = stray_toll(shares)[state.candidates[:, 0]]
-    strayed = state.rows.warped.stray_bits + tolls
+    strayed = state.table.stray_bits - state.surcharges + tolls
     regrets = state.rows.totals(
         state.labels, np.minimum(state.bits[:, 1], strayed) - state.row_bits, len(state)
     )

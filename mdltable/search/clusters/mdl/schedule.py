@@ -4,12 +4,14 @@ import numpy as np
 
 from mdltable.parallel import progress
 from mdltable.search.clusters.mdl.moves import merge, seed, split
-from mdltable.search.clusters.mdl.state import State
+from mdltable.search.clusters.mdl.state import CROWD, State
 
 _MOST_ROUNDS = 40
 # A leap is tried with up to this many clusters, or this many values.
 _FEW, _SMALL = 8, 50_000
 _SWAPS = 6
+_LAST_FEW = 4
+_SLIVER_ROWS = 5
 
 
 class Schedule:
@@ -17,20 +19,36 @@ class Schedule:
 
     def __init__(self, n_values: int, seed: int) -> None:
         self.rng = np.random.default_rng(seed)
-        self.patience = int(np.clip(500_000 // n_values, 2, 8))
-        self.split_steps = int(np.clip(600_000 // n_values, 4, 15))
-        self.settle_steps = int(np.clip(200_000 // n_values, 2, 6))
+        self.patience = int(np.clip(500_000 // n_values, 2, 5))
+        self.split_steps = int(np.clip(600_000 // n_values, 4, 10))
+        self.settle_steps = int(np.clip(200_000 // n_values, 2, 4))
+
+    def spread(self, state: State, most: int) -> State:
+        """Only split, up to `most` clusters, while that pays for at least a third of them."""
+        for _ in progress(range(_MOST_ROUNDS), "clusters"):
+            count = len(state)
+            state = split(state.screened(), np.arange(count), most - count, 3, self.rng)
+            state = self._settled(state)
+            if len(state) >= most or 3 * len(state) < 4 * count:
+                break
+        return state
 
     def grow(self, state: State, most: int) -> State:
         """Split, merge and seed, up to `most` clusters, until that no longer lowers the total."""
-        least, idle = state.total, 0
+        least, idle, at_rest = state.total, 0, False
         for _ in progress(range(_MOST_ROUNDS), "clusters"):
             parents = np.flatnonzero(state.tries < self.patience)
-            if not len(parents) or len(state) >= most or idle > self.patience:
+            # The last few of a crowd would save too little to be worth a round.
+            spared = len(state) // _LAST_FEW if len(state) > 2 * CROWD else 0
+            if len(parents) <= spared or len(state) >= most or idle > self.patience:
                 break
-            state = split(state, parents, most - len(state), self.split_steps, self.rng)
+            count = len(state)
+            state = split(state, parents, most - count, self.split_steps, self.rng)
+            if at_rest and len(state) == count:
+                continue
             state = merge(self._settled(state), 1).screened()
             state = self._settled(seed(state, most - len(state), self.rng))
+            at_rest = len(state) == count
             least, idle = min(least, state.total), 0 if state.total < least - 1 else idle + 1
         return state
 
@@ -41,7 +59,9 @@ class Schedule:
         """
         best, few = self.grow(state, most), most if state.table.values.size <= _SMALL else _FEW
         while len(best) <= few and (count := min(2 * len(best) + 3, most)) > len(best):
-            state = self.grow(self._forced(best, count).screened(), most)
+            state = self._thinned(self._forced(best, count).screened())
+            if len(state) > len(best):
+                state = self.grow(state, most)
             if state.total >= best.total or len(state) <= len(best):
                 return min(best, state, key=lambda each: each.total)
             best = state
@@ -53,12 +73,20 @@ class Schedule:
         for _ in progress(range(_SWAPS if count > 1 else 0), "trading clusters"):
             state = self._forced(self._forced(state, count + 1 + count // 4), count).screened()
             state = self._settled(state.reranked())
-            best = min(best, state, key=lambda each: (abs(len(each) - count), each.total))
+            best = min(best, state, key=lambda each: (_unfilled(each, count), each.total))
         return best
 
     def finish(self, state: State) -> State:
         """The state after a last look for outliers, and more steps of EM."""
         return state.screened().settled(3 * self.settle_steps, self.rng)
+
+    def _thinned(self, state: State) -> State:
+        """The shortest state on the way, while merges seem to pay."""
+        best = state
+        while len(fewer := merge(state, 1)) < len(state):
+            state = self._settled(fewer).screened()
+            best = min(state, best, key=lambda each: each.total)
+        return best
 
     def _forced(self, state: State, count: int) -> State:
         """Make the best splits or merges, whether or not they pay, until there are `count`."""
@@ -76,3 +104,10 @@ class Schedule:
 
     def _settled(self, state: State) -> State:
         return state.settled(self.settle_steps, self.rng)
+
+
+def _unfilled(state: State, count: int) -> tuple[int, int]:
+    """How far the state is from `count` clusters, and how many of its own are mere slivers."""
+    sizes = state.clusters.moments.sizes
+    sliver = min(_SLIVER_ROWS, sizes.mean() / 10)
+    return abs(len(state) - count), int(np.count_nonzero(sizes < sliver))

@@ -18,24 +18,33 @@ from mdltable.search.clusters.mdl.starts import (
     ladder,
     one_cluster,
 )
-from mdltable.search.clusters.mdl.state import State
+from mdltable.search.clusters.mdl.state import CROWD, State
 from mdltable.search.clusters.mdl.warping import Options, warp_bits
 
 _PILOT_ROWS = 1000
+_RUNGS = (2, 3, 4, 5, 6, 7, 8, 10, 12)
+# A table of more values than this is left to the moves sooner.
+_LARGE, _LARGE_RUNGS = 50_000, (2, 3, 5, 8)
+# While clusters double, each needs only so many rows.
+_ROWS_TO_SPLIT = 120
+# Warps are judged on about so many rows, in at least so many clusters.
+_JUDGED_ROWS, _JUDGED_CLUSTERS = 2000, 12
+# Rows that were placed under other warps cost about this much more for each value.
+_SLACK_BITS = 0.1
 
 
 @dataclass(frozen=True, eq=False)
 class Found:
-    """A state, the warps that it lives under, and the share of the table's rows that it has."""
+    """A state, the warps that it lives under, and the rows that it has."""
 
     state: State
     warps: Warps
-    share: float
+    sample: Sample
 
     @property
     def total(self) -> float:
         """The estimated bits, with the warps'."""
-        return self.state.total + self.share * warp_bits(self.warps)
+        return self.state.total + self.sample.share * warp_bits(self.warps)
 
 
 class Search:
@@ -47,66 +56,122 @@ class Search:
 
     def find(self, most: int, exactly: bool, seed: int) -> Found:
         """Up to `most` clusters, or `exactly` so many."""
-        schedule, pilot = Schedule(self.sample.values.size, seed), self.sample.first(_PILOT_ROWS)
-        # Skew may be a column's own, or come of its clusters. Only trying both tells.
-        starts = self.options.plainest, self.options.best(np.zeros(len(pilot.values), int))
-        found = _shortest(
-            Found(ladder(self._single(pilot, warps), most, schedule.rng), warps, pilot.share)
-            for warps in {each.numbers: each for each in starts}.values()
-        )
-        found = self._rewarped(found, pilot, self.options.sets(found.state.labels))
-        state = found.state
-        if len(pilot.values) < len(self.sample.values):
-            table = found.warps.apply(self.sample.values, self.spans)
-            state = State.start(
-                table, self.sample.weights, state.clusters.scaled(self.sample.share / pilot.share)
-            )
+        schedule = Schedule(self.sample.values.size, seed)
+        start, outgrown = self._start(most, schedule.rng)
+        if outgrown:
+            start = self._rewarped(self._spread(start, most, schedule))
+        start = self._widened(start, len(self.sample.values))
         grow = schedule.exactly if exactly else schedule.leap
-        found = Found(grow(state.screened(), most), found.warps, self.sample.share)
+        found = replace(start, state=grow(start.state.screened(), most))
         if exactly and len(found.state) < most:
             # Splits melt back into their parent where there are hardly more rows than clusters.
-            state = from_means(self._single(self.sample, found.warps, False), most, schedule.rng)
+            state = from_means(self._single(self.sample, found.warps), most, schedule.rng)
             return replace(found, state=max(schedule.finish(found.state), state, key=len))
-        # Flat clusters that were too many for the ladder may have passed for skew.
-        other = self._rewarped(found, self.sample, [self.options.plainest])
-        state = found.state if other is found else grow(other.state, most)
-        return Found(schedule.finish(state), other.warps, other.share)
+        if len(found.state) != len(start.state) and len(start.state) < 2 * CROWD:
+            other = self._rewarped(found)
+            found = found if other is found else replace(other, state=grow(other.state, most))
+        return replace(found, state=schedule.finish(found.state))
 
     def given(self, labels: Ints) -> Found:
         """The clusters for anyone's labels, numbered from 0, with no row moved."""
         return _shortest(self._held(warps, labels) for warps in self.options.sets(labels))
 
+    def _start(self, most: int, rng: np.random.Generator) -> tuple[Found, bool]:
+        """The best fit to the first rows on the ladder, and whether the table outgrows that."""
+        pilot, is_large = self.sample.first(_PILOT_ROWS), self.sample.values.size > _LARGE
+        rungs = _LARGE_RUNGS if is_large else _RUNGS
+
+        def climbed(warps: Warps) -> Found:
+            counts = (count for count in rungs if count <= most)
+            return Found(ladder(self._single(pilot, warps).screened(), counts, rng), warps, pilot)
+
+        # Skew may be a column's own, or come of its clusters. Only trying both tells.
+        plain, bent = self.options.plainest, self.options.best(np.zeros(len(pilot.values), int))
+        found = climbed(bent)
+        if is_large and len(found.state) >= rungs[-1] - 1:
+            # Too few clusters make any table look skewed, so warps wait until there are enough.
+            return self._refitted(found, plain), True
+        found = self._rewarped(found)
+        if plain.numbers != bent.numbers and (found.warps is not bent or len(found.state) == 1):
+            other = climbed(plain)
+            found = self._rewarped(other) if other.total < found.total else found
+        return found, False
+
+    def _spread(self, found: Found, most: int, schedule: Schedule) -> Found:
+        """Split clusters while most splits pay: on a quarter of the rows, and then on all."""
+        n_rows = len(self.sample.values)
+        for count, cap in (n_rows // 4, n_rows // 4 // _ROWS_TO_SPLIT), (n_rows, most):
+            if cap > len(found.state):
+                found = self._widened(found, count)
+                found = replace(found, state=schedule.spread(found.state, min(cap, most)))
+        return found
+
+    def _widened(self, found: Found, n_rows: int) -> Found:
+        """The same clusters on the first `n_rows` rows."""
+        if n_rows <= len(found.sample.values):
+            return found
+        sample = self.sample.first(n_rows)
+        clusters = found.state.clusters.scaled(sample.share / found.sample.share)
+        table = found.warps.apply(sample.values, self.spans)
+        return Found(State.start(table, sample.weights, clusters), found.warps, sample)
+
+    def _single(self, sample: Sample, warps: Warps) -> State:
+        table = warps.apply(sample.values, self.spans)
+        return one_cluster(table, sample.weights, table.noise.min(axis=0), self.max_dim)
+
     def _held(self, warps: Warps, labels: Ints) -> Found:
-        state = self._single(self.sample, warps, screened=False)
+        state = self._single(self.sample, warps)
         clusters, rows, own = given_clusters(state, labels), state.rows, labels[:, None]
         for _ in range(3):
-            clusters = (
-                clusters.improved(rows, own, 3).with_best_prior().with_best_tails(rows, labels)
-            )
+            clusters = clusters.improved(rows, own, 3).with_best_prior()
+            clusters = clusters.with_best_tails(rows, labels)
             wild = wild_values(clusters.density, state.table, labels)
             rows = Rows(state.table.without(wild), rows.weights, rows.elsewhere)
-        state = state.moved(
-            clusters.improved(rows, own, 3), np.zeros(len(clusters), int), own.copy()
-        )
-        return Found(state, warps, self.sample.share)
+        clusters = clusters.improved(rows, own, 3)
+        state = state.moved(clusters, np.zeros(len(clusters), int), own.copy())
+        return Found(state, warps, self.sample)
 
-    def _single(self, sample: Sample, warps: Warps, screened: bool = True) -> State:
-        table = warps.apply(sample.values, self.spans)
-        state = one_cluster(table, sample.weights, table.noise.min(axis=0), self.max_dim)
-        return state.screened() if screened else state
+    def _rewarped(self, found: Found) -> Found:
+        """The clusters that were found, under the best of the warps that they suggest."""
+        sets = self.options.sets(found.state.labels)
+        sets = [warps for warps in sets if warps.numbers != found.warps.numbers]
+        if not sets:
+            return found
+        # Fitting is dear, so only the set that does best with no row moved is fitted.
+        own, *others = (self._rough_bits(found, warps) for warps in [found.warps, *sets])
+        if min(others) > own + _SLACK_BITS * len(self.spans):
+            return found
+        refit = self._carried if found.sample.values.size > _LARGE else self._refitted
+        return _shortest([found, refit(found, sets[np.argmin(others)])])
 
-    def _rewarped(self, found: Found, sample: Sample, sets: list[Warps]) -> Found:
-        """The best of these warps for the clusters that were found."""
-        others = (
-            Found(
-                from_labels(self._single(sample, warps), found.state.labels).screened(),
-                warps,
-                sample.share,
-            )
-            for warps in sets
-            if warps.numbers != found.warps.numbers
-        )
-        return _shortest([found, *others])
+    def _refitted(self, found: Found, warps: Warps) -> Found:
+        """The fit that EM reaches from the same labels under other warps."""
+        single = self._single(found.sample, warps).screened()
+        return Found(from_labels(single, found.state.labels).screened(), warps, found.sample)
+
+    def _carried(self, found: Found, warps: Warps) -> Found:
+        """Like `_refitted`, but rows keep their candidates and their wild values."""
+        state, single = found.state, self._single(found.sample, warps)
+        wild = np.isnan(state.rows.warped.values) & ~np.isnan(state.table.values)
+        single = replace(single, rows=replace(single.rows, warped=single.table.without(wild)))
+        labels = state.candidates[:, 0]
+        clusters = given_clusters(single, labels, len(state)).with_best_tails(single.rows, labels)
+        moved = single.moved(clusters, np.zeros(len(state), int), state.candidates.copy())
+        return Found(moved.screened().settled(3, np.random.default_rng(0)), warps, found.sample)
+
+    def _rough_bits(self, found: Found, warps: Warps) -> float:
+        """The bits of a row under other warps, judged on some clusters after a little EM."""
+        labels, sizes = found.state.labels, found.state.clusters.moments.sizes
+        stride = max(int(min(sizes.sum() // _JUDGED_ROWS, len(sizes) // _JUDGED_CLUSTERS)), 1)
+        picked = np.flatnonzero((labels >= 0) & (labels % stride == 0))[: 2 * _JUDGED_ROWS]
+        if not len(picked):
+            return 0.0
+        sample = Sample(self.sample.values[picked], self.sample.weights[picked], 1.0)
+        single, own = self._single(sample, warps), labels[picked] // stride
+        clusters = given_clusters(single, own).with_best_tails(single.rows, own)
+        clusters = clusters.improved(single.rows, own[:, None], 2)
+        total = single.moved(clusters, single.tries, own[:, None].copy()).total
+        return (total + warp_bits(warps)) / float(sample.weights.sum())
 
 
 def _shortest(tried: Iterable[Found]) -> Found:

@@ -7,7 +7,8 @@ import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE
-from mdltable.codes.clusters.mixture.outliers import rank, screen, shortlist, stray_toll, wild_bits
+from mdltable.codes.clusters.mixture.outliers import screen, stray_toll, wild_bits
+from mdltable.codes.clusters.mixture.ranking import rank, shortlist
 from mdltable.codes.clusters.mixture.warps import Warped
 from mdltable.jit import kernel
 from mdltable.search.clusters.mdl.em import Clusters, Rows, shares_of
@@ -16,7 +17,7 @@ _CANDIDATES = 4
 # A candidate this many bits behind a row's best sits out the steps of EM.
 _REACH = 20.0
 # Past this many clusters, what they have in common is known well enough.
-_TEACHERS = 24
+CROWD = 24
 
 
 @dataclass(frozen=True, eq=False)
@@ -127,7 +128,9 @@ class State:
 
     def screened(self) -> "State":
         """The state with its wild values, the price of a stray, prior and tails judged afresh."""
-        clusters = self.clusters.with_best_prior() if len(self) <= _TEACHERS else self.clusters
+        clusters = (
+            self.clusters.with_best_prior() if len(self) <= CROWD else self.clusters.crowded()
+        )
         clusters = clusters.with_best_tails(self.rows, self.labels)
         density, candidates = clusters.density, self.candidates.copy()
         best = candidates[:, 0].copy()
@@ -135,10 +138,13 @@ class State:
             best[typos] = rank(density, self.table[typos], 1)[0][:, 0]
         wild = screen(density, self.table, best)[1]
         tame = self.table.without(wild)
-        rows = Rows(tame, self.rows.weights, tame.stray_bits + stray_toll(self.stray_share))
+        # A stray marks no value as wild, so it is let off its surcharge.
+        surcharges = wild_bits(self.table, wild)
+        elsewhere = self.table.stray_bits - surcharges + stray_toll(self.stray_share)
+        rows = Rows(tame, self.rows.weights, elsewhere)
         if len(changed := np.flatnonzero(tame.n_present != self.rows.warped.n_present)):
             candidates[changed] = rank(density, tame[changed], _CANDIDATES)[0]
-        state = replace(self, rows=rows, surcharges=wild_bits(self.table, wild))
+        state = replace(self, rows=rows, surcharges=surcharges)
         return state.moved(clusters, self.tries, candidates)
 
 

@@ -10,7 +10,7 @@ from mdltable.codes.clusters.mixture.conditional import (
 )
 from mdltable.codes.clusters.mixture.density import NONE, Density
 from mdltable.codes.clusters.mixture.numbers import Numbers, fold
-from mdltable.codes.clusters.mixture.outliers import rank
+from mdltable.codes.clusters.mixture.ranking import rank
 from mdltable.codes.clusters.mixture.shapes import SHARED, TRIANGULAR, own_shapes, shortest_shapes
 from mdltable.codes.clusters.mixture.warps import Warped
 from mdltable.codes.clusters.moments import Moments
@@ -29,7 +29,7 @@ def case():
 
 
 def exact(values, noise=0.0):
-    return Warped(values, np.full(values.shape, noise), np.zeros(values.shape))
+    return Warped.of(values, np.full(values.shape, noise), np.zeros(values.shape))
 
 
 def conditional(row, centre, scatter):

@@ -10,7 +10,7 @@ with paused_collector():
     from mdltable.collating import collate
     from mdltable.datasets import cluster_parquet, predict_parquet
     from mdltable.errors import InputError, LimitError, MdltableError, MissingExtraError
-    from mdltable.exports.write import write_distances, write_stemma, write_variants
+    from mdltable.exports.stemmata.write import write_distances, write_stemma, write_variants
     from mdltable.readers.climate.cells import read_cells
     from mdltable.readers.collations.annotations import read_dates, read_weights
     from mdltable.readers.collations.variants import read_variants

@@ -9,7 +9,7 @@ import pandas as pd
 from pandas.api.extensions import ExtensionArray
 
 from mdltable import cleaning, clusters, stemmata
-from mdltable.exports import write
+from mdltable.exports.stemmata import write
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import Result
 from mdltable.table import seasons

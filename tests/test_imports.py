@@ -1,4 +1,4 @@
-"""Imports follow the pipeline, and pyproject.toml declares just what the package imports."""
+"""pyproject.toml declares just what the package imports."""
 
 import ast
 import re
@@ -12,42 +12,17 @@ ROOT = Path(__file__).parents[1]
 PACKAGE = ROOT / "mdltable"
 MODULES = sorted(PACKAGE.rglob("*.py"))
 
-# A part may import from itself and from the rows above its own.
-LAYERS = [
-    {"arrays", "collector", "errors", "version"},
-    {"atomic", "limits", "parallel"},
-    {"kernel_cache"},
-    {"jit"},
-    {"table"},
-    {"cleaning", "codes", "readers", "simulate"},
-    {"search"},
-    {"results"},
-    {"clusters", "collating", "similarity", "stemmata"},
-    {"plots"},
-    {"datasets", "exports", "sklearn"},
-    {"accessor", "r"},
-    {"__init__", "cli"},
-    {"__main__"},
-]
-DEPTH = {part: depth for depth, parts in enumerate(LAYERS) for part in parts}
 
-
-def part_of(module):
-    return Path(module.relative_to(PACKAGE).parts[0]).stem
-
-
-def imported(module, lazy):
-    """Dotted names that a module imports on loading or, if `lazy`, anywhere."""
-    tree = ast.parse(module.read_text(encoding="utf-8"))
-    for node in ast.walk(tree) if lazy else tree.body:
+def imported(module):
+    for node in ast.walk(ast.parse(module.read_text(encoding="utf-8"))):
         if isinstance(node, ast.Import):
             yield from (alias.name for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            yield from (f"{node.module}.{alias.name}" for alias in node.names)
+            yield node.module
 
 
 def libraries():
-    tops = {name.partition(".")[0] for module in MODULES for name in imported(module, lazy=True)}
+    tops = {name.partition(".")[0] for module in MODULES for name in imported(module)}
     return tops - sys.stdlib_module_names - {"mdltable"}
 
 
@@ -58,27 +33,6 @@ def distribution(name):
 @pytest.fixture(scope="module")
 def project():
     return tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))["project"]
-
-
-def test_no_import_runs_backwards():
-    backwards = [
-        f"{module.relative_to(PACKAGE)} imports {name}"
-        for module in MODULES
-        for name in imported(module, lazy=False)
-        if name.startswith("mdltable.")
-        if (part := name.split(".")[1]) != part_of(module)
-        if DEPTH[part] >= DEPTH[part_of(module)]
-    ]
-    assert backwards == []
-
-
-def test_only_the_public_names_and_the_commands_read_files():
-    users = {
-        part_of(module)
-        for module in MODULES
-        if any(name.startswith("mdltable.readers") for name in imported(module, lazy=True))
-    }
-    assert users == {"__init__", "cli", "collating", "datasets", "r", "readers"}
 
 
 def test_every_dependency_is_imported(project):

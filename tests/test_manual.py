@@ -124,3 +124,11 @@ def test_the_api_page_has_every_public_name():
     names = {*mdl.__all__, *mdl.simulate.__all__, *mdl.r.__all__, *members, *main.commands}
     public = {name for name in names if not name.startswith(("_", "from_"))} - {"accessor"}
     assert public <= set(re.findall(r"[\w-]+", text(ROOT / "docs" / "api.md")))
+
+
+def test_the_map_names_files_that_exist():
+    paths = re.findall(r"`(\w+/[\w/.]*)`", text(ROOT / "docs" / "architecture.md"))
+    assert len(paths) > 20
+    assert not [
+        p for p in paths if not any((top / p).exists() for top in (ROOT, ROOT / "mdltable"))
+    ]

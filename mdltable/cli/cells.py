@@ -12,7 +12,7 @@ import pandas as pd
 from mdltable.atomic import staged
 from mdltable.cli.collations import Command
 from mdltable.errors import InputError
-from mdltable.exports.cells import CELL_FORMATS, cell_text, write_cells
+from mdltable.exports.clusters.cells import CELL_FORMATS, cell_text, write_cells
 from mdltable.readers.climate.cells import read_cells
 from mdltable.results.clustering import Clustering
 from mdltable.results.result import load

@@ -24,7 +24,7 @@ from mdltable.cli.cells import (
 )
 from mdltable.cli.collations import Command
 from mdltable.errors import InputError, listing
-from mdltable.exports.cells import CELL_FORMATS
+from mdltable.exports.clusters.cells import CELL_FORMATS
 from mdltable.results import streams
 from mdltable.results.clustering import Clustering
 from mdltable.table import seasons

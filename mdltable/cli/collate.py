@@ -4,7 +4,7 @@ import click
 
 from mdltable import collating
 from mdltable.cli.cells import Source
-from mdltable.exports.write import VARIANT_FORMATS, write_variants
+from mdltable.exports.stemmata.write import VARIANT_FORMATS, write_variants
 
 
 @click.command()

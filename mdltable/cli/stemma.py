@@ -15,8 +15,8 @@ from mdltable.cli import knowledge
 from mdltable.cli.cells import Source, is_folder, write_table
 from mdltable.cli.collations import Command, reads_collation
 from mdltable.errors import InputError, listing
-from mdltable.exports.cells import CELL_FORMATS
-from mdltable.exports.write import STEMMA_FORMATS
+from mdltable.exports.clusters.cells import CELL_FORMATS
+from mdltable.exports.stemmata.write import STEMMA_FORMATS
 from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.results.result import load
 from mdltable.results.stemma import Stemma

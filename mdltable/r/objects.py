@@ -13,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError, MissingExtraError, check_choice, import_extra
-from mdltable.exports.phylo import lay_out_alternatives, witnesses_of
+from mdltable.exports.stemmata.phylo import lay_out_alternatives, witnesses_of
 from mdltable.r import parts
 from mdltable.r.trees import Phylo, to_edges, tree_parts
 from mdltable.results.stemma import Stemma

@@ -11,7 +11,7 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError, listing
-from mdltable.exports.phylo import Shares, lay_out, witnesses_of
+from mdltable.exports.stemmata.phylo import Shares, lay_out, witnesses_of
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION, COPY
 

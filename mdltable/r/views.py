@@ -13,7 +13,7 @@ import pandas as pd
 import pyarrow as pa
 
 from mdltable.atomic import PathLike
-from mdltable.exports.phylo import lay_out_alternatives
+from mdltable.exports.stemmata.phylo import lay_out_alternatives
 from mdltable.plots.clusters.colours import cluster_colours
 from mdltable.r.pictures import drawing_tables
 from mdltable.r.trees import tree_parts

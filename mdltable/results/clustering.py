@@ -260,13 +260,13 @@ class Clustering(Result, kind="clustering"):
 
     def to_xarray(self, cells: pd.DataFrame | None = None) -> Any:
         """`assignments` as maps in an xarray Dataset, with `clusters`. `cells` can give places."""
-        from mdltable.exports.grid import to_dataset
+        from mdltable.exports.clusters.grid import to_dataset
 
         return to_dataset(self, self.places if cells is None else cells)
 
     def to_netcdf(self, path: PathLike, cells: pd.DataFrame | None = None) -> None:
         """Write `assignments` as maps, with `clusters`. `cells` can supply the places."""
-        from mdltable.exports.grid import write_grid
+        from mdltable.exports.clusters.grid import write_grid
 
         write_grid(self, path, self.places if cells is None else cells)
 

@@ -204,13 +204,13 @@ class Stemma(Result, kind="stemma"):
 
     def to_newick(self, contamination: bool = True) -> str:
         """The stemma in Newick, extended if there is `contamination` to carry."""
-        from mdltable.exports.newick import to_newick
+        from mdltable.exports.stemmata.newick import to_newick
 
         return to_newick(self, contamination)
 
     def to_dot(self) -> str:
         """The stemma in DOT, for Graphviz and Stemmaweb."""
-        from mdltable.exports.graphs import to_dot
+        from mdltable.exports.stemmata.graphs import to_dot
 
         return to_dot(self)
 
@@ -220,7 +220,7 @@ class Stemma(Result, kind="stemma"):
         The stemma is .nwk, .nex, .dot, .graphml, .csv or .tsv; an apparatus is .xml (TEI) or .tex
         (reledmac); and .html is a page of the stemma with its evidence.
         """
-        from mdltable.exports.write import write_stemma
+        from mdltable.exports.stemmata.write import write_stemma
 
         write_stemma(self, path)
 

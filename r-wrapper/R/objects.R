@@ -27,7 +27,7 @@ build_tree <- function(branches, facts, lengths, labels) {
   tree
 }
 
-# `branches` come from lay_out_alternatives() in mdltable/exports/phylo.py.
+# `branches` come from lay_out_alternatives() in mdltable/exports/stemmata/phylo.py.
 build_trees <- function(branches, facts) {
   trees <- lapply(split(seq_along(branches$draw), branches$draw), function(rows) {
     new_phylo(cbind(branches$parent[rows], branches$child[rows]), branches$generations[rows], facts)

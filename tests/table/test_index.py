@@ -13,7 +13,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import mdltable as mdl
-from mdltable.exports.cells import cell_text, write_cells
+from mdltable.exports.clusters.cells import cell_text, write_cells
 from mdltable.readers.arrow import parquet_frames
 from mdltable.results import store
 from mdltable.table.index import index_from_json, index_to_json

@@ -108,7 +108,7 @@ def spread_nodes(stemma: Stemma, radii: Floats, numbers: Floats) -> tuple[Points
 def _grown(
     middle: int, around: list[list[int]], parents: list[int], radii: Floats, numbers: Floats
 ) -> Branch:
-    """One tree's labels, from its leaves inwards. The number above node i is named as node i + n."""
+    """One tree's labels, from its leaves inwards. The number above node i counts as node i + n."""
     walk = [(middle, NO_NODE, around[middle])]
     for node, _, outer in walk:
         for each in outer:

@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mdltable.errors import InputError
-from mdltable.exports.phylo import lay_out
+from mdltable.exports.stemmata.phylo import lay_out
 from mdltable.r.trees import Phylo, to_edges
 
 

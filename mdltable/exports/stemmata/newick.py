@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from mdltable.exports.phylo import lay_out, lay_out_alternatives, witnesses_of
+from mdltable.exports.stemmata.phylo import lay_out, lay_out_alternatives, witnesses_of
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import COPY
 

@@ -9,13 +9,13 @@ import pandas as pd
 
 from mdltable.atomic import PathLike, staged
 from mdltable.errors import InputError
-from mdltable.exports.delimited import distance_table, edge_table, reading_table
-from mdltable.exports.graphs import to_dot, to_graphml
-from mdltable.exports.latex import to_latex
-from mdltable.exports.newick import to_newick
-from mdltable.exports.nexus import character_nexus, distance_nexus, tree_nexus
-from mdltable.exports.page.document import to_html
-from mdltable.exports.tei import to_tei
+from mdltable.exports.stemmata.delimited import distance_table, edge_table, reading_table
+from mdltable.exports.stemmata.graphs import to_dot, to_graphml
+from mdltable.exports.stemmata.latex import to_latex
+from mdltable.exports.stemmata.newick import to_newick
+from mdltable.exports.stemmata.nexus import character_nexus, distance_nexus, tree_nexus
+from mdltable.exports.stemmata.page.document import to_html
+from mdltable.exports.stemmata.tei import to_tei
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
 from mdltable.table.columns import Patterns

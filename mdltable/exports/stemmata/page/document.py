@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdltable.exports.apparatus import attestations, plain_rows
+from mdltable.exports.stemmata.apparatus import attestations, plain_rows
 from mdltable.plots.stemmata.svg import to_svg
 from mdltable.results.stemma import Stemma
 

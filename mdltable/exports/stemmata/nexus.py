@@ -12,8 +12,8 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import listing
-from mdltable.exports.newick import quoted, to_newick
-from mdltable.exports.phylo import witnesses_of
+from mdltable.exports.stemmata.newick import quoted, to_newick
+from mdltable.exports.stemmata.phylo import witnesses_of
 from mdltable.results.stemma import Stemma
 from mdltable.table.collation import Collation
 from mdltable.table.edges import CONTAMINATION

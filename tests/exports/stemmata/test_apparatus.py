@@ -10,8 +10,8 @@ import pytest
 from lxml import etree, html
 
 import mdltable as mdl
-from mdltable.exports.latex import to_latex
-from mdltable.exports.tei import TEI, to_tei
+from mdltable.exports.stemmata.latex import to_latex
+from mdltable.exports.stemmata.tei import TEI, to_tei
 from mdltable.table.collation import Collation
 
 MARKUP = ["</script>", "<!--<script>", "$data", "a&amp;b ]]>", r"\end{document}%"]

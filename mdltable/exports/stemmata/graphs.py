@@ -4,7 +4,7 @@ import re
 
 import pandas as pd
 
-from mdltable.exports.tei import check_xml
+from mdltable.exports.stemmata.tei import check_xml
 from mdltable.results.doubt import SURE
 from mdltable.results.stemma import Stemma
 from mdltable.table.edges import CONTAMINATION

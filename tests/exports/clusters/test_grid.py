@@ -4,7 +4,7 @@ import pytest
 import xarray as xr
 
 import mdltable as mdl
-from mdltable.exports.grid import to_dataset, write_grid
+from mdltable.exports.clusters.grid import to_dataset, write_grid
 
 
 @pytest.fixture

@@ -10,14 +10,14 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Objects
-from mdltable.exports.apparatus import UNROOTED
+from mdltable.exports.stemmata.apparatus import UNROOTED
 from mdltable.results.doubt import SURE
 from mdltable.table.collation import LACUNA, Collation
 
 # The most words in one lemma.
 LONGEST_LEMMA = 8
 # No line has more lemmata than this.
-LINE = 22
+LINE = 28
 # A collation has no paragraphs, but reledmac needs them. One ends with the first sentence to end
 # after the fewer of these lemmata, or else after the more.
 SHORT_PARAGRAPH, LONG_PARAGRAPH = 60, 150
@@ -47,6 +47,7 @@ _PREAMBLE = r"""% Run lualatex or xelatex three times, so that the line numbers 
 \Xarrangement[A]{paragraph}
 \Xnumberonlyfirstinline[A]
 \Xnotenumfont[A]{\normalfont\bfseries}
+\Xnonbreakableafternumber[A]
 \Xsymlinenum[A]{$|$}
 \Xafternote[A]{.8em plus .4em minus .2em}
 \newcommand{\sigla}[1]{\textit{#1}}

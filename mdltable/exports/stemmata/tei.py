@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from mdltable.errors import InputError
-from mdltable.exports.apparatus import UNROOTED, attestations, plain_rows
+from mdltable.exports.stemmata.apparatus import UNROOTED, attestations, plain_rows
 from mdltable.table.collation import Collation
 from mdltable.version import __version__
 

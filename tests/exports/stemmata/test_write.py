@@ -13,7 +13,7 @@ import pytest
 from commonnexus import Nexus
 
 import mdltable as mdl
-from mdltable.exports.write import write_distances, write_variants
+from mdltable.exports.stemmata.write import write_distances, write_variants
 from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.search.stemmata.descent import Contamination, Descent
 from mdltable.table.collation import Collation

@@ -1,0 +1,1 @@
+"""Cells and their clusters in the formats of other tools."""

@@ -1,0 +1,1 @@
+"""Stemmata and collations in the formats of other tools."""

@@ -1,4 +1,4 @@
-"""What the cluster commands share: how cells are read, and where results go."""
+"""How the commands read cells, and where their results go."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +20,9 @@ from mdltable.table.coordinates import coordinate_names
 
 STREAM, MAP = ".mdl", ".nc"
 FIT_FORMATS = (*CELL_FORMATS, MAP, STREAM)
+TABLE_OUT = click.option(
+    "--out", metavar="FILE", help=f"{', '.join(CELL_FORMATS)}; by default, CSV is printed."
+)
 
 _READING = {
     "missing": click.option("--missing", multiple=True, metavar="MARK", help="A mark for a gap."),

@@ -12,6 +12,7 @@ from mdltable.cli.cells import (
     FIT_FORMATS,
     MAP,
     STREAM,
+    TABLE_OUT,
     Source,
     given,
     is_folder,
@@ -38,9 +39,6 @@ _WEIGHTS = click.option(
 )
 _PLOT = click.option(
     "--plot", metavar="FILE", help="Draw the clusters in a .svg, .pdf or .png file."
-)
-_TABLE_OUT = click.option(
-    "--out", metavar="FILE", help=f"{', '.join(CELL_FORMATS)}; by default, CSV is printed."
 )
 _FIT_OUT = click.option(
     "--out",
@@ -141,7 +139,7 @@ def score_clusters(source: Source, by: str, out: tuple[str, ...], **options: Any
 @reads_cells
 @click.option("--coordinates", is_flag=True, help="Add each row's place along its manifold.")
 @_BATCHES
-@_TABLE_OUT
+@TABLE_OUT
 def predict(source: Source, fit: str, coordinates: bool, batches: bool, out: str | None) -> None:
     """Assign the cells in FILE... to the clusters saved in the folder FIT."""
     source.check_out([out], CELL_FORMATS)
@@ -161,7 +159,7 @@ def predict(source: Source, fit: str, coordinates: bool, batches: bool, out: str
 @click.command()
 @_FIT
 @reads_cells
-@_TABLE_OUT
+@TABLE_OUT
 def probabilities(source: Source, fit: str, out: str | None) -> None:
     """Give the chance of each cluster saved in the folder FIT, for each cell in FILE..."""
     source.check_out([out], CELL_FORMATS)
@@ -173,7 +171,7 @@ def probabilities(source: Source, fit: str, out: str | None) -> None:
 @_FIT
 @reads_cells
 @click.option("--quantile", type=float, help="Such as 0.05; by default, the expected value.")
-@_TABLE_OUT
+@TABLE_OUT
 def impute(source: Source, fit: str, quantile: float | None, out: str | None) -> None:
     """Fill the gaps in FILE... from the clusters saved in the folder FIT."""
     source.check_out([out], CELL_FORMATS)
@@ -183,7 +181,7 @@ def impute(source: Source, fit: str, quantile: float | None, out: str | None) ->
 @click.command()
 @_FIT
 @reads_cells
-@_TABLE_OUT
+@TABLE_OUT
 def suspects(source: Source, fit: str, out: str | None) -> None:
     """List the values in FILE... that look wrong to the clusters saved in the folder FIT."""
     source.check_out([out], CELL_FORMATS)
@@ -215,7 +213,7 @@ def merge(fit: str, n_clusters: int, out: tuple[str, ...], plot: str | None) -> 
 
 @click.command()
 @_FIT
-@_TABLE_OUT
+@TABLE_OUT
 def describe(fit: str, out: str | None) -> None:
     """Tell where each cluster saved in the folder FIT lies, and what changes along it."""
     Source((), {}).check_out([out], CELL_FORMATS)
@@ -225,7 +223,7 @@ def describe(fit: str, out: str | None) -> None:
 @click.command("align-seasons")
 @reads_cells
 @click.option("--columns", multiple=True, metavar="GLOB", help="By default, all runs of months.")
-@_TABLE_OUT
+@TABLE_OUT
 def align_seasons(source: Source, columns: tuple[str, ...], out: str | None) -> None:
     """Move the months of the southern cells in FILE... by six."""
     source.check_out([out], CELL_FORMATS)
@@ -265,7 +263,7 @@ def encode(source: Source, fit: str, out: str) -> None:
 
 @click.command()
 @click.argument("stream", type=click.Path(exists=True, dir_okay=False))
-@_TABLE_OUT
+@TABLE_OUT
 def decode(stream: str, out: str | None) -> None:
     """Turn the file STREAM, which encode wrote, back into a table."""
     Source((stream,), {}).check_out([out], CELL_FORMATS)

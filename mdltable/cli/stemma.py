@@ -12,7 +12,7 @@ import pandas as pd
 
 from mdltable import plots, stemmata
 from mdltable.cli import knowledge
-from mdltable.cli.cells import Source, is_folder, write_table
+from mdltable.cli.cells import TABLE_OUT, Source, is_folder, write_table
 from mdltable.cli.collations import Command, reads_collation
 from mdltable.errors import InputError, listing
 from mdltable.exports.clusters.cells import CELL_FORMATS
@@ -55,9 +55,6 @@ _OUTPUTS = _options(
         callback=_check_plot,
         help="Draw the stemma in a .svg, .pdf or .png file.",
     ),
-)
-_TABLE_OUT = click.option(
-    "--out", metavar="FILE", help=f"{', '.join(CELL_FORMATS)}; by default, CSV is printed."
 )
 _INNER = click.option(
     "--inner",
@@ -108,7 +105,7 @@ def score(
 @click.command()
 @reads_collation
 @click.argument("edges", metavar="STEMMA...", nargs=-1, required=True)
-@_options(_INNER, *knowledge.LOCI, _TABLE_OUT)
+@_options(_INNER, *knowledge.LOCI, TABLE_OUT)
 def compare(
     variants: pd.DataFrame, file: str, edges: Paths, inner: str, out: str | None, **options: Any
 ) -> None:
@@ -134,7 +131,7 @@ def show(result: str, out: Paths, plot: str | None) -> None:
 @click.command()
 @click.argument("result")
 @click.option("--node", multiple=True, metavar="NAME", help="A witness, or a family's top.")
-@_TABLE_OUT
+@TABLE_OUT
 def evidence(result: str, node: Paths, out: str | None) -> None:
     """List the readings for and against each copy in the stemma saved in the folder RESULT."""
     saved = _saved(result)
@@ -150,7 +147,7 @@ def evidence(result: str, node: Paths, out: str | None) -> None:
 def _table_command(name: str, take: Callable[[Stemma], pd.DataFrame], text: str) -> click.Command:
     @click.command(name, help=f"{text}, by the stemma saved in the folder RESULT.")
     @click.argument("result")
-    @_TABLE_OUT
+    @TABLE_OUT
     def command(result: str, out: str | None) -> None:
         _give(take(_saved(result)), out)
 

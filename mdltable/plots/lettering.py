@@ -24,7 +24,7 @@ def guessed_widths(texts: list[str], size: float) -> Floats:
             return 1
         return 0.42 if letter in " .,:;'()fijlrtI" else 0.77 if letter.isupper() else 0.64
 
-    return size * np.array([sum(map(ems, text)) for text in texts], dtype=float)
+    return np.array([size * sum(map(ems, text)) for text in texts], dtype=float)
 
 
 def counted(count: float, noun: str) -> str:

@@ -1,6 +1,7 @@
 """A stemma as a graph, node for node: DOT and GraphML."""
 
 import re
+from typing import Any
 
 import pandas as pd
 
@@ -56,7 +57,7 @@ def to_graphml(stemma: Stemma) -> str:
     import networkx as nx
 
     check_xml(*stemma.nodes.index)
-    graph = stemma.to_networkx()
+    graph: Any = stemma.to_networkx()
     for *ends, attributes in [*graph.nodes(data=True), *graph.edges(data=True)]:
         for name in [name for name, value in attributes.items() if pd.isna(value)]:
             del attributes[name]

@@ -174,7 +174,7 @@ def _numbers(shares: Floats, wanted: bool | None) -> list[str]:
 
 def _likeliest_roots(stemma: Stemma) -> "pd.Series[float]":
     chances = stemma.nodes["root"].drop(stemma.unattached)
-    rivals = chances[chances > RIVAL * chances.max()]
+    rivals: pd.Series[float] = chances[chances > RIVAL * chances.max()]
     return rivals.nlargest(0 if stemma.rooted else MOST_ROOTS)
 
 

@@ -125,7 +125,7 @@ def bowed(pairs: Ints, centres: Floats, halves: Floats, lines: list[Floats]) -> 
     from scipy.spatial import KDTree
 
     boxes = KDTree(centres)
-    beads = [np.linspace(*line, 2 + int(np.hypot(*np.ptp(line, axis=0)) / _STEP)) for line in lines]
+    beads = [np.linspace(a, b, 2 + int(np.hypot(*(b - a)) / _STEP)) for a, b in lines]
     drawn = KDTree(np.vstack([centres, *beads]))
 
     def tried(ends: Ints, first: float, second: float) -> tuple[float, Floats]:

@@ -77,7 +77,7 @@ def _sheet(
         span,
         *canvas.text_widths([title or ""], 10),
         *canvas.text_widths(caption, KEY_SIZE),
-        np.sum(canvas.text_widths(key, KEY_SIZE) + KEY_HANDLE),
+        float(np.sum(canvas.text_widths(key, KEY_SIZE) + KEY_HANDLE)),
     )
     top = -MARGIN - TITLE_HEIGHT * bool(title)
     below = KEY_LINE * (len(caption) + bool(key))

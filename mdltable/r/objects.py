@@ -99,6 +99,7 @@ def _build_tree(stemma: Stemma, lengths: str, labels: str, network: bool) -> Any
     check_choice("lengths", lengths, ("bits", "changes", "per_site"))
     check_choice("labels", labels, ("auto", "name", "support"))
     branches, facts = tree_parts(stemma, lay_out_alternatives(stemma)[1], network)
+    facts["n_loci"] = len(stemma.collation.loci)
     return _call("build_tree", branches, facts, lengths, labels, package="ape")
 
 

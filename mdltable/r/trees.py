@@ -79,7 +79,6 @@ def tree_parts(
         "tips": tips,
         "rooted": bool(stemma.rooted),
         "network": network,
-        "n_loci": len(stemma.collation.loci),
         "origin": json.dumps(origin),
     }
 

@@ -75,11 +75,10 @@ def _plain(value: Any) -> Any:
 
 def _stemma_views(stemma: Stemma) -> dict[str, pa.Table]:
     alternatives, shares = lay_out_alternatives(stemma)
-    branches, facts = tree_parts(stemma, shares, network=False)
-    facts["alphabet"] = as_sequences(stemma.collation)[0] or ""
-    return {
-        "view_tree": store.to_table(branches, facts),
-        "view_network": store.to_table(*tree_parts(stemma, shares, network=True)),
-        "view_alternatives": store.to_table(alternatives, {}),
-        **drawing_tables(stemma),
-    }
+    views = {"view_alternatives": store.to_table(alternatives, {}), **drawing_tables(stemma)}
+    collation = stemma.collation
+    sites = {"n_loci": len(collation.loci), "alphabet": as_sequences(collation)[0] or ""}
+    for name, network in (("view_tree", False), ("view_network", True)):
+        branches, facts = tree_parts(stemma, shares, network)
+        views[name] = store.to_table(branches, facts | sites)
+    return views

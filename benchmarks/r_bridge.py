@@ -32,7 +32,8 @@ def quoted(path: Path) -> str:
 
 
 def row(call: str, table: str, python: float, r: float) -> dict[str, object]:
-    return {"Call": call, "Input": table, "Python, s": python, "R, s": r, "Extra, s": r - python}
+    times = {"Python, s": python, "R, s": r, "Extra, s": r - python}
+    return {"Call": call, "Input": table, **{name: f"{s:.2f}" for name, s in times.items()}}
 
 
 def stemma_rows(variants, table: str, setup: str, methods: list[str]) -> list[dict[str, object]]:
@@ -55,10 +56,17 @@ def overhead() -> None:
         rows += stemma_rows(variants, f"{n:,} × {loci:,}", setup, methods)
     path = data_folder() / "climate" / "climate_1deg.parquet"
     cells = mdl.read_cells(path)
-    python = seconds(lambda: cells.mdl.cluster(fields=["t*", "p*"]), 2)
-    call = "cluster_cells(x, fields = c('t*', 'p*'), seed = 0)"
-    (r,) = in_r(f"x <- read_cells({quoted(path)})", call, repeats=2)
-    report("A call from R", [*rows, row("`cluster_cells()`", "climate_1deg", python, r)])
+    fit = cells.mdl.cluster(fields=["t*", "p*"])
+    calls = {
+        "fit <<- cluster_cells(x, fields = c('t*', 'p*'), seed = 0)": (
+            lambda: cells.mdl.cluster(fields=["t*", "p*"])
+        ),
+        "predict(fit, x)": lambda: fit.predict(cells),
+    }
+    from_r = in_r(f"x <- read_cells({quoted(path)})", *calls, repeats=2)
+    for name, work, r in zip(["cluster_cells", "predict"], calls.values(), from_r, strict=True):
+        rows.append(row(f"`{name}()`", "climate_1deg", seconds(work, 2), r))
+    report("A call from R", rows)
 
 
 def hamming(peer: bool) -> None:

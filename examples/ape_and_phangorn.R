@@ -7,7 +7,7 @@ variants <- simulate_tradition(n_witnesses = 16, n_loci = 800, seed = 1)$variant
 set.seed(1)
 found <- stemma(variants)
 tree <- as.phylo(found)
-plot(tree, type = if (found$rooted) "phylogram" else "unrooted", show.node.label = TRUE)
+phangorn::plotBS(tree, type = if (found$rooted) "phylogram" else "unrooted", digits = 2)
 print(ape::consensus(alternatives(found), p = 0.5))
 
 alignment <- phangorn::as.phyDat(variants)

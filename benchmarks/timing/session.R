@@ -29,6 +29,7 @@ megabytes <- function(field) {
 
 run <- function(code, names) {
   cat("5", file = "/proc/self/clear_refs")
+  set.seed(0)
   before <- megabytes("VmRSS")
   start <- Sys.time()
   suppressWarnings(eval(code, names))

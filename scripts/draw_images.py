@@ -1,6 +1,7 @@
 """Draw docs/images/. The map needs climate/climate_1deg.parquet under MDLTABLE_DATA."""
 
 import os
+import sys
 from pathlib import Path
 
 from PIL import Image
@@ -9,12 +10,18 @@ import mdltable as mdl
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 IMAGES = CHECKOUT / "docs" / "images"
+TRADITION = mdl.simulate.tradition(24, 1000, contamination=0.07, seed=6)
 
 
 def draw_stemma(path: Path) -> None:
-    """The inferred stemma of a simulated tradition."""
-    tradition = mdl.simulate.tradition(24, 1000, contamination=0.07, seed=6)
-    tradition.variants.mdl.stemma(bootstrap=20).plot(path)
+    """The stemma of a simulated tradition, rooted by the original reading at every tenth locus."""
+    original = TRADITION.texts.loc[TRADITION.root].drop("mask", errors="ignore")[::10]
+    TRADITION.variants.mdl.stemma(original=original).plot(path, rooted=True)
+
+
+def draw_unrooted(path: Path) -> None:
+    """The same with no help."""
+    TRADITION.variants.mdl.stemma().plot(path, rooted=False)
 
 
 def draw_map(path: Path) -> None:
@@ -25,9 +32,10 @@ def draw_map(path: Path) -> None:
 
 
 def main() -> None:
-    """Draw each image, and shrink it to a palette."""
-    for name, draw in {"stemma.png": draw_stemma, "map.png": draw_map}.items():
-        draw(IMAGES / name)
+    """Draw the images that are named, or all, and shrink each to a palette."""
+    images = {"stemma.png": draw_stemma, "unrooted.png": draw_unrooted, "map.png": draw_map}
+    for name in sys.argv[1:] or images:
+        images[name](IMAGES / name)
         image = Image.open(IMAGES / name).convert("RGB")
         image.quantize(256, Image.Quantize.MAXCOVERAGE).save(IMAGES / name, optimize=True)
 

@@ -46,11 +46,14 @@ class _Commands(click.Group):
 
     @contextmanager
     def _reworded_notes(self, ctx: click.Context) -> Iterator[None]:
-        """The log and warnings name options too, and no line of source."""
+        """The log and warnings name options too, and no line of source. None is told twice."""
+        told = set()
 
         def reword(record: logging.LogRecord) -> bool:
             record.msg, record.args = self._reworded(record.getMessage(), ctx), ()
-            return True
+            new = record.msg not in told
+            told.add(record.msg)
+            return new
 
         log.addFilter(reword)
         try:

@@ -25,8 +25,3 @@ def guessed_widths(texts: list[str], size: float) -> Floats:
         return 0.42 if letter in " .,:;'()fijlrtI" else 0.77 if letter.isupper() else 0.64
 
     return np.array([size * sum(map(ems, text)) for text in texts], dtype=float)
-
-
-def counted(count: float, noun: str) -> str:
-    """Such as "1 row" and "1,200 rows"."""
-    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"

@@ -77,7 +77,8 @@ def test_tei_gives_dates_and_weights_for_what_is_kept(tmp_path):
         </text></TEI>"""
     )
     options = ["--dates", file, "--weights", "spelling=0.25", "--columns", "[ab]"]
-    assert run("stemma", file, *options, "--out", tmp_path / "all").exit_code == 0
+    notes = run("stemma", file, *options, "--out", tmp_path / "all").stderr
+    assert notes.count("3 witnesses") == 1
     found = mdl.load(tmp_path / "all").options
     assert found["dates"] == {"A": [900, 900], "C": [1100, 1200]}
     assert found["weights"] == [0.25, 1]

@@ -13,11 +13,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.errors import InputError
+from mdltable.errors import InputError, counted
 from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_widths
 from mdltable.plots.clusters.choices import Classes
 from mdltable.plots.clusters.colours import cluster_colours, label_colours
-from mdltable.plots.lettering import RULE, counted
+from mdltable.plots.lettering import RULE
 from mdltable.results.clustering import Clustering
 
 MOST_IN_KEY = 120

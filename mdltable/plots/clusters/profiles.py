@@ -10,10 +10,11 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from mdltable.arrays import Floats
+from mdltable.errors import counted
 from mdltable.plots.canvas import PAGE_INCHES, Picture, text_widths
 from mdltable.plots.clusters.choices import chosen_clusters
 from mdltable.plots.clusters.colours import centres, cluster_colours
-from mdltable.plots.lettering import INK, counted, printable
+from mdltable.plots.lettering import INK, printable
 from mdltable.results.clustering import Clustering
 from mdltable.table.series import MONTHS, find_series, is_monthly
 

@@ -7,11 +7,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from mdltable.arrays import Floats, Ints
-from mdltable.errors import InputError, listing
+from mdltable.errors import InputError, counted, listing
 from mdltable.plots.canvas import PAGE_INCHES, Picture
 from mdltable.plots.clusters.choices import Classes, chosen_clusters, needed_cells
 from mdltable.plots.clusters.colours import cluster_colours
-from mdltable.plots.lettering import GREY, counted
+from mdltable.plots.lettering import GREY
 from mdltable.results.clustering import Clustering
 
 MOST_CLUSTERS, MOST_CLASSES, MOST_BINS = 6, 6, 40

@@ -19,6 +19,15 @@ from mdltable.r.values import receive, send
 from mdltable.r.views import save_with_views
 from mdltable.r.wording import error_in_r, in_r
 from mdltable.results.result import Result
+from mdltable.table.alphabets import as_sequences
+
+
+def _stemma_of_sequences(variants: pd.DataFrame, **options: Any) -> Any:
+    """R knows sequences by their class, even those too short or skewed to be told from a text."""
+    if options["method"] == "mdl" and not as_sequences(parts.collation(variants))[0]:
+        options |= {key: False for key in ("ancestors", "contamination") if options[key] == "auto"}
+    return variants.mdl.stemma(**options)
+
 
 # What R asks for beside the public names.
 _CONVERSIONS: dict[str, Callable[..., Any]] = {
@@ -26,6 +35,7 @@ _CONVERSIONS: dict[str, Callable[..., Any]] = {
     "coded_readings": parts.coded,
     "renewed": lambda result: result,
     "save_with_views": save_with_views,
+    "stemma_of_sequences": _stemma_of_sequences,
 }
 
 # The forms in which R can ask for an answer.

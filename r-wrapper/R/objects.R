@@ -107,7 +107,8 @@ phydat_readings <- function(data) {
     before <- cumsum(c(0L, tabulate(key$locus, length(loci))))[seq_along(loci)]
     places <- (places + rep(before, each = length(data))) * (places > 0L)
   }
-  list(places = places, words = enc2utf8(words), witnesses = enc2utf8(names(data)), loci = loci)
+  witnesses <- enc2utf8(as.character(if (is.null(names(data))) seq_along(data) else names(data)))
+  list(places = places, words = enc2utf8(words), witnesses = witnesses, loci = loci)
 }
 
 build_dist <- function(values, labels) {

@@ -24,10 +24,12 @@ as.phyDat.mdl_variants <- function(x, ...) { # nolint: object_name_linter.
   build_phydat(on_variants("coded_readings", x))
 }
 
-# phangorn takes the columns of any other tibble for the taxa.
+# phangorn takes the columns of any other tibble for the taxa, and by default its cells for bases.
 #' @exportS3Method phangorn::as.phyDat
 as.phyDat.tbl_df <- function(x, ...) { # nolint: object_name_linter.
   ours <- is.list(x[["mask"]]) || any(tolower(names(x)) %in% c("witness", "siglum"))
+  words <- function() any(grepl("..", unlist(utils::head(x, 20)), useBytes = TRUE))
+  ours <- ours || (!...length() && words())
   if (ours) as.phyDat.mdl_variants(x) else NextMethod()
 }
 
@@ -81,8 +83,9 @@ as_dnabin <- function(data) {
 }
 
 # phangorn's own method keeps the first alignment's states for all, and has no gap among ours.
+# Its options are accepted, and change nothing.
 #' @export
-cbind.mdl_phyDat <- function(...) {
+cbind.mdl_phyDat <- function(..., gaps = NULL, compress = NULL) {
   parts <- lapply(unname(list(...)), phydat_readings)
   witnesses <- unique(unlist(lapply(parts, `[[`, "witnesses")))
   cells <- lapply(parts, function(part) {

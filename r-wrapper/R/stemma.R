@@ -38,7 +38,9 @@ stemma <- function(variants, method = "mdl", root = NULL, bootstrap = 0, seed = 
                    ancestors = "auto", contamination = "auto") {
   sigla <- function(x) if (!is.null(x)) I(as.character(x))
   if (is.atomic(families) && length(families)) families <- list(families)
-  on_variants("stemma", variants,
+  typed <- inherits(variants, c("DNAbin", "AAbin")) ||
+    (inherits(variants, "phyDat") && attr(variants, "type") != "USER")
+  on_variants(if (typed) "stemma_of_sequences" else "stemma", variants,
     method = method, root = root, bootstrap = bootstrap, seed = chosen_seed(seed), ...,
     original = original, families = if (length(families)) unname(lapply(families, sigla)),
     exemplars = exemplars, outgroup = sigla(outgroup), ancestors = ancestors,

@@ -135,7 +135,7 @@ test_that("node labels are the shares of the alternatives that have the clade", 
 test_that("two alignments join, whatever their readings and witnesses", {
   few <- phangorn::as.phyDat(as_variants(copies(1:2, 6)))
   many <- phangorn::as.phyDat(as_variants(cbind(z = c(B = "x", C = "y", D = "z"))))
-  both <- as_variants(cbind(few, many))
+  both <- as_variants(cbind(few, many, compress = FALSE))
   expect_identical(both$z, c(NA, "x", "y", "z"))
   expect_identical(both[["1"]], c("a", "b", "b", NA))
   expect_equal(phangorn::parsimony(ape::read.tree(text = "(A,B,(C,D));"), c(few, many)), 8)
@@ -160,6 +160,12 @@ test_that("sequences are tips, and come back with their ancestors", {
   protein <- stemma(phangorn::simSeq(truth, 200, type = "AA", model = "WAG"))
   expect_identical(attr(phangorn::as.phyDat(protein), "type"), "AA")
   expect_error(ape::as.DNAbin(protein), "not DNA", class = "mdltable_input_error")
+})
+
+test_that("sequences that could pass for a text are tips too", {
+  bases <- chartr("b", "t", copies(c(1, 1, 2, 2)))
+  expect_true("B" %in% stemma(bases)$edges$parent)
+  expect_false(any(stemma(phangorn::phyDat(bases))$edges$parent %in% rownames(bases)))
 })
 
 test_that("neighbour joining names the witnesses that share no locus", {

@@ -35,6 +35,9 @@ test_that("a tibble, a join and a transposed table keep the sigla", {
   }
   alignment <- phangorn::as.phyDat(tibble::as_tibble(variants))
   expect_identical(alignment, phangorn::as.phyDat(variants))
+  expect_identical(phangorn::as.phyDat(as_columns(cells)), alignment)
+  bases <- tibble::tibble(cow = c("a", "c", NA), pig = c("a", "g", "t"))
+  expect_named(suppressWarnings(phangorn::as.phyDat(bases)), c("cow", "pig"))
 })
 
 test_that("a table that has lost its sigla is refused", {

@@ -124,7 +124,7 @@ def _call(function: str, *arguments: Any, package: str = "base") -> Any:
 def _vector(rinterface: Any, values: Any) -> Any:
     """A dict or frame as a named list, and anything else as a plain vector in R's order."""
     if isinstance(values, dict | pd.DataFrame):
-        items = {name: _vector(rinterface, item) for name, item in values.items()}
+        items = {str(name): _vector(rinterface, item) for name, item in values.items()}
         return rinterface.baseenv["list"](**items)
     flat = np.ravel(np.array(values, object) if isinstance(values, list) else values, order="F")
     if flat.dtype.kind in "OU":

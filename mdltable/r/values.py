@@ -31,7 +31,7 @@ def receive(value: Any) -> Any:
 
 
 def _named(message: Message, items: list[Any]) -> Any:
-    if repeated := [name for name, count in Counter(message["names"]).items() if count > 1]:
+    if repeated := [name for name, count in Counter[str](message["names"]).items() if count > 1]:
         raise InputError(
             f"Several elements of a vector or list are named {listing(repeated)}. "
             "Give each a name of its own."

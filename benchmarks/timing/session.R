@@ -9,6 +9,9 @@ new_names <- function() {
   fields <- c("t*", "p*")
   delayedAssign("variants", read_variants("variants.csv"))
   delayedAssign("plain", as.data.frame(variants)[-ncol(variants)])
+  delayedAssign("transcriptions", apply(plain, 1, function(words) {
+    paste(words[!is.na(words)], collapse = " ")
+  }))
   delayedAssign("alignment", phangorn::as.phyDat(variants))
   delayedAssign("edges", read_stemma("edges.csv"))
   delayedAssign("found", load_result("stemma"))

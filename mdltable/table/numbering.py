@@ -15,6 +15,8 @@ from mdltable.arrays import Ints, Objects
 BATCH_CELLS = 1 << 18
 # The cells that tell whether equal strings are one object, and in what order they were made.
 SAMPLE = 1 << 10
+# The distinct objects that fit in the processor's nearer caches.
+TILE = 1 << 14
 _TEXT = ("string", "empty")
 
 
@@ -137,9 +139,9 @@ def _objects(cells: Objects) -> Numbered:
     if 2 * len(pd.unique(ids.ravel()[:SAMPLE])) > SAMPLE:
         # Visiting the objects in the order of their making spares a cache miss for each.
         if min(ids.shape) > 1 and _stride(ids[:, 0]) < _stride(ids[0]):
-            found = _read(cells.T.ravel())
+            found = _read(cells.T)
             return found._replace(numbers=found.numbers.reshape(cells.T.shape).T)
-        return _read(cells.ravel())
+        return _read(cells)
     numbers, distinct = pd.factorize(ids.ravel(), size_hint=SAMPLE)
     examples = np.empty(len(distinct), np.intp)
     examples[numbers] = np.arange(len(numbers))
@@ -153,7 +155,11 @@ def _stride(ids: Ints) -> float:
 
 def _read(cells: Objects) -> Numbered:
     with suppress(pa.ArrowException, UnicodeError):
-        return _strings(pa.array(cells, pa.large_string(), from_pandas=True))
+        # Copying a tile brings its objects into the cache, where Arrow then finds them.
+        tiles = np.array_split(cells, 1 if cells.flags.contiguous else cells.size // TILE + 1)
+        parts = [pa.array(tile.ravel(), pa.large_string(), from_pandas=True) for tile in tiles]
+        return _strings(pa.concat_arrays(parts))
+    cells = cells.ravel()
     # To a hash table True is 1. With a None among them, pandas compares strings past a zero byte.
     plain = [str(cell) if isinstance(cell, bool | np.bool_) else cell for cell in cells.tolist()]
     numbers, distinct = pd.factorize(np.fromiter([*plain, None], object))

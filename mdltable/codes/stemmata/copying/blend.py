@@ -1,143 +1,130 @@
 """The code for a copy of two exemplars, which follows one or the other at each character.
 
-Every manuscript's characters are taken as parsimony reconstructs them, so this is an estimate.
+With the copy taken out, the rest of the tree gives the chance of each reading at each node. The
+copy's likelihood is linear in that chance. So a blend of two exemplars is a weighted mean of their
+likelihoods, and so is a lost exemplar part of the way along an edge.
 """
 
 import math
-from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdltable.arrays import Bools, Floats, Ints
+from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying import constants
-from mdltable.codes.stemmata.copying.characters import Characters
-from mdltable.codes.stemmata.copying.recurrence import recurrences
+from mdltable.codes.stemmata.copying.model import Model, messages
+from mdltable.codes.stemmata.copying.patterns import Patterns
+from mdltable.codes.stemmata.copying.pruning import Single, chances, lift
+from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.jit import kernel
-from mdltable.table.forest import NO_PARENT, top_down, tops
-from mdltable.table.parsimony import fewest_changes
-
-# No one character is taken to be surer than this to stay as it is, or to change.
-LEAST_CHANCE, MOST_CHANCE = 1e-4, 0.5
+from mdltable.table.forest import lineage
 
 
-@dataclass(frozen=True, eq=False)
-class Blend:
-    """What a second exemplar does for a copy.
+class Blender:
+    """Prices exemplars for the copies of one fitted tree.
 
     Attributes
     ----------
-    saved
-        The nats saved at each character, which add up to the whole saving.
-    borrowed
-        The characters at which the copy likely follows the second exemplar against the main one.
+    weight
+        What each character says about borrowing. A borrowed reading arises twice on a tree; one
+        that arises more often is the sort that scribes hit on, and counts for less.
     """
 
-    saved: Floats
-    borrowed: Ints
+    def __init__(self, model: Model, patterns: Patterns, texts: Reconstruction) -> None:
+        self.model, self.patterns = model, patterns
+        self.weight = texts.characters.weight / np.maximum(texts.again, 1)
+        self._share, self._up = messages(model, patterns, patterns.pooled(self.weight))[1:]
+
+    def odds(self, copy: int) -> Floats:
+        """Nodes × patterns: the likelihood if `copy` were made from a node, over that as it is."""
+        model, tree, odds = self.model, self.model.tree, self.patterns.odds
+        up, traits = self._up.copy(), model.habits.traits(self.patterns)
+        own = odds[copy] if copy < len(odds) else np.prod(up[tree.children[copy]], axis=0)
+        ones, (lacks, has) = up[-1], np.empty((2, len(own)), np.float32)
+        _follow(own, model.rate[copy], model.mending[copy], traits, lacks, has)
+        up[copy] = ones
+        for fork in lineage(tree.parents.tolist(), copy)[1:-1]:
+            left, right = tree.children[fork]
+            lift(up[left], up[right], model.rate[fork], model.mending[fork], traits, up[fork])
+        sides = np.zeros_like(up)
+        edges = tree.children, tree.order, tree.parents, model.rate, model.mending
+        _presences(odds, traits, *edges, up, sides)
+        sides *= has - lacks
+        sides += lacks
+        sides *= self._share / sides[tree.parents[copy]]
+        variable = sides.reshape(len(sides), 2, -1)[..., : self.patterns.n_variable]
+        return np.asarray(variable[:, 0] + variable[:, 1] + Single(1e-12))
+
+    def alone(self, exemplar: Floats, weight: Floats) -> Floats:
+        """The nats that each character saves under one exemplar, given as a row of `odds`."""
+        return np.asarray(weight * np.log(exemplar)[self.patterns.of_character])
+
+    def blend(self, main: Floats, second: Floats, weight: Floats) -> Floats:
+        """The same under two exemplars: mixed throughout or in stretches, whichever is shorter."""
+        ways = [self.alone(main + share * (second - main), weight) for share in constants.BORROWED]
+        tempered = (each[self.patterns.of_character] ** weight for each in (main, second))
+        ways.append(np.empty(len(weight)))
+        afresh = min(constants.SWITCHES / len(weight), 1.0)
+        _in_stretches(*tempered, constants.BORROWED[1], afresh, ways[-1])
+        return max(ways, key=np.sum)
+
+    def borrowed(self, main: Floats, second: Floats) -> Ints:
+        """The characters at which the copy clearly sides with the second exemplar."""
+        return np.flatnonzero((second > constants.SIDING * main)[self.patterns.of_character])
 
 
-@dataclass(frozen=True, eq=False)
-class Reconstruction:
-    """The characters of every manuscript in a stemma, and how readily each changes.
+def contamination_nats(n_links: int, n_witnesses: int) -> float:
+    """The cost of so many second exemplars: each is one of about 1.5 n manuscripts.
 
-    Attributes
-    ----------
-    innovated
-        Manuscripts × characters: where a manuscript differs from the root.
-    attested
-        The same shape: where it or a descendant has evidence.
-    recurrence
-        The further origins that each character can expect in the whole stemma.
-    fragility
-        The share of the copies that met its kind of innovation in their exemplar and mended it.
+    The first costs more, since most traditions have none, and one that has any has several.
     """
-
-    characters: Characters
-    parents: Ints
-    innovated: Bools
-    attested: Bools
-    recurrence: Floats
-    fragility: Floats
-
-    @classmethod
-    def of(cls, characters: Characters, parents: Ints) -> "Reconstruction":
-        """By parsimony."""
-        states, order = characters.states.T, top_down(parents)
-        texts = fewest_changes(np.array([-1, 1, 0], np.int8)[states], parents)
-        attested = np.zeros(texts.shape, dtype=bool)
-        attested[: len(states)] = states != 0
-        for node in (node for node in reversed(order) if parents[node] != NO_PARENT):
-            attested[parents[node]] |= attested[node]
-        innovated, copies = texts != texts[tops(parents)], parents != NO_PARENT
-        before, after, change = innovated[parents[copies]], innovated[copies], characters.change
-        origins, mended, met = (
-            np.count_nonzero(each, axis=0)
-            for each in (after & ~before, before & ~after, before & attested[copies])
-        )
-        imagined = constants.IMAGINED_MEETINGS
-        fragility = np.bincount(change, mended)[change] + imagined * constants.FRAGILITY[change]
-        fragility /= np.bincount(change, met)[change] + imagined
-        recurrence = recurrences(characters, origins)
-        return cls(characters, parents, innovated, attested, recurrence, fragility)
-
-    def change_chances(self, copy: int, exemplar: int, mender: float, places: Ints) -> Floats:
-        """The chance that a copy differs from an exemplar at these characters."""
-        weight = self.characters.events
-        own = weight @ (self.innovated[copy] != self.innovated[self.parents[copy]]) + 1
-        gain = self.recurrence[places] * own / (weight @ self.attested[copy] + 1)
-        mended = mender * self.fragility[places] * self.innovated[exemplar, places]
-        return np.clip(gain + mended, LEAST_CHANCE, MOST_CHANCE)
-
-    def blend(self, copy: int, main: int, second: int) -> Blend:
-        """The saving from following `main` and `second`, against following the copy's parent."""
-        sources = [int(self.parents[copy]), main, second]
-        texts = self.innovated[sources]
-        places = np.flatnonzero(np.any(texts != texts[0], axis=0) & self.attested[copy])
-        differs, weight = texts[:, places] != self.innovated[copy, places], self.characters.events
-        telling = weight[places] @ (texts[1, places] != texts[2, places])
-        weight, alone, mixed = weight / (1 + (telling / constants.MOST_TELLING) ** 2) ** 0.5, [], []
-        for mender in constants.MENDERS:
-            change = np.array([self.change_chances(copy, each, mender, places) for each in sources])
-            chances = np.where(differs, change, 1 - change) ** weight[places]
-            alone.append(np.log(chances[0]))
-            for share in constants.BORROWED:
-                mixed += [_mix(chances[1:], share, each) for each in constants.SWITCHES]
-        logs, borrowed = max(mixed, key=lambda found: found[0].sum())
-        saved = np.zeros(len(weight))
-        saved[places] = logs - max(alone, key=np.sum)
-        return Blend(saved, places[(borrowed > 0.5) & (texts[1, places] != texts[2, places])])
-
-    def without(self, blend: Blend) -> "Reconstruction":
-        """With no weight on what a blend has explained, so that no other can claim it."""
-        weight = self.characters.events.copy()
-        weight[blend.borrowed] = 0
-        return replace(self, characters=replace(self.characters, events=weight))
+    return (n_links + constants.FIRST_MIXTURE * (n_links > 0)) * math.log(1.5 * n_witnesses)
 
 
-def contamination_nats(n_manuscripts: int) -> float:
-    """The cost of a second exemplar: its two ends, and the way of blending."""
-    ways = len(constants.BORROWED) * len(constants.SWITCHES)
-    return constants.CONTAMINATION_NATS + math.log(n_manuscripts**2 * ways)
+@kernel(fastmath=True)
+def _follow(
+    odds: Floats, rate: float, mending: float, traits: Floats, lacks: Floats, has: Floats
+) -> None:
+    """The likelihood of a copy's witnesses if its exemplar lacks the innovation, and if it has."""
+    for side in range(len(odds)):
+        gain, loss = chances(rate, mending, traits[0, side], traits[1, side])
+        lacks[side] = Single(1) - gain + gain * odds[side]
+        has[side] = loss + (Single(1) - loss) * odds[side]
 
 
-def _mix(chances: Floats, share: float, switches: float) -> tuple[Floats, Floats]:
-    """Each character's log chance given those before, and the chance that it is borrowed."""
-    n = chances.shape[1]
-    logs, borrowed = np.empty((2, n))
-    _smooth(chances, share, min(switches / max(n, 1), 1.0), logs, borrowed)
-    return logs, borrowed
+@kernel(fastmath=True)
+def _presences(
+    odds: Floats,
+    traits: Floats,
+    children: Ints,
+    order: Ints,
+    parents: Ints,
+    rate: Floats,
+    mending: Floats,
+    up: Floats,
+    out: Floats,
+) -> None:
+    """The chance that each node has each side's innovation. `out` must be zeros."""
+    for step in range(1, len(order)):
+        node = order[step]
+        parent, own, mends = parents[node], rate[node], mending[node]
+        above, beside = out[parent], up[children[parent, 0] + children[parent, 1] - node]
+        for side in range(len(above)):
+            gain, loss = chances(own, mends, traits[0, side], traits[1, side])
+            top = above[side] * beside[side]
+            out[node, side] = (gain + (Single(1) - loss) * top) / (Single(1) - gain + loss * top)
+    for node in range(len(order)):
+        left = odds[node] if node < len(odds) else up[children[node, 0]]
+        right = up[children[node, 1]]
+        for side in range(len(left)):
+            both = out[node, side] * left[side] * right[side]
+            out[node, side] = both / (Single(1) + both)
 
 
 @kernel
-def _smooth(chances: Floats, share: float, afresh: float, logs: Floats, borrowed: Floats) -> None:
+def _in_stretches(main: Floats, second: Floats, share: float, afresh: float, logs: Floats) -> None:
     """A hidden Markov chain, in which the exemplar is drawn `afresh` with that chance."""
     prior = share
     for place in range(len(logs)):
-        total = prior * chances[1, place] + (1 - prior) * chances[0, place]
-        logs[place], borrowed[place] = math.log(total), prior * chances[1, place] / total
-        prior = (1 - afresh) * borrowed[place] + afresh * share
-    for place in range(len(logs) - 2, -1, -1):
-        now, then = borrowed[place], borrowed[place + 1]
-        prior = (1 - afresh) * now + afresh * share
-        stays, leaves = 1 - afresh + afresh * share, afresh * (1 - share)
-        borrowed[place] = now * (stays * then / prior + leaves * (1 - then) / (1 - prior))
+        total = prior * second[place] + (1 - prior) * main[place]
+        logs[place] = math.log(total)
+        prior = (1 - afresh) * prior * second[place] / total + afresh * share

@@ -67,6 +67,8 @@ ACCIDENTAL = 0.6
 # Long texts repeat the same misfit, and do not settle it. So their evidence is tempered, towards
 # this many events for each witness. Fitted.
 MOST_EVENTS = 60.0
+# In judging how readily a type of change recurs, its kind's mean counts as this many cases.
+POOLING = 3.0
 
 # --- Scribes. Rates are relative to the tradition's mean edge, and each set of values is a grid
 # over which the code is summed.
@@ -84,8 +86,9 @@ LOSS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9])
 SURVIVAL_NATS = 2.0
 # The odds that two forks next to each other are one manuscript.
 BUSHINESS = np.array([0.5, 1.5])
-# A run of lost copies goes on with the chance RUN × √loss, up to this many generations. Fitted.
-RUN, MOST_GENERATIONS = 0.25, 6
+# For each of those, the chance that a run of lost copies goes on, up to so many generations. Only
+# where nearly all is lost is a long edge likelier to be a run than one careless scribe. Fitted.
+RUNS, MOST_GENERATIONS = np.array([0.01, 0.01, 0.01, 0.02, 0.05, 0.3]), 6
 # An edge without a copy still shows changes: the transcriber's, and chance agreements. Their log
 # rate, relative to the edges around; how much less between two forks; and their gamma shape,
 # which is under 1 so that fewer changes always speak for no copy. Fitted.
@@ -107,16 +110,12 @@ OVERRULING_NATS = 14.0
 
 # The share of the text that comes from the second exemplar.
 BORROWED = (0.2, 0.35, 0.5)
-# How often the copy may change exemplar in the whole text: at every variant, or in stretches.
-SWITCHES = (np.inf, 2.0)
-# A scribe's mending is tried at these multiples of the usual, lest it be taken for borrowing.
-MENDERS = (1.0, 2.0)
-# In learning the usual, the starting fragility counts as this many cases.
-IMAGINED_MEETINGS = 30.0
-# As with `MOST_EVENTS`: the differences between two exemplars count as at most this many. Fitted.
-MOST_TELLING = 80.0
-# The cost of a second exemplar, beyond naming its two ends. Fitted.
-CONTAMINATION_NATS = 4.0
+# How often a copy that goes in stretches chooses its exemplar afresh, in the whole text.
+SWITCHES = 3.0
+# A reading is borrowed if the second exemplar makes it this many times likelier.
+SIDING = 3.0
+# The first second exemplar costs as much as this many more. Fitted.
+FIRST_MIXTURE = 0.6
 
 # --- Relatedness
 

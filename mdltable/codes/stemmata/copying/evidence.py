@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.stemmata.copying.blend import Reconstruction
+from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.codes.stemmata.copying.characters import Characters
 from mdltable.table.forest import NO_PARENT, children_of
 
@@ -18,16 +18,15 @@ def character_evidence(characters: Characters, parents: Ints) -> tuple[Ints, Int
     much against that copy's exemplar if it arose next door too: in the exemplar's own exemplar, or
     in a sister. Had the two been joined otherwise, once would have done.
     """
-    texts = Reconstruction.of(characters, parents)
+    texts = Reconstruction(characters, parents)
     n, copies = characters.states.shape[1], children_of(parents.tolist())
-    changed = (texts.innovated != texts.innovated[parents]) & (parents != NO_PARENT)[:, None]
-    again = np.maximum(changed.sum(axis=0) - 1, 0)
-    price = characters.events * np.log1p(len(parents) / (texts.recurrence + again))
+    changed = texts.changed
+    price = characters.events * np.log1p(len(parents) / (texts.recurrence + texts.again))
 
     def witnessed(node: int, places: Ints, but: int = NO_PARENT) -> Ints:
         """How many of a manuscript's lines, and twice itself, vouch for its characters."""
         lines = [copy for copy in copies[node] if copy != but]
-        agree = texts.innovated[np.ix_(lines, places)] == texts.innovated[node, places]
+        agree = texts.has[np.ix_(lines, places)] == texts.has[node, places]
         own = 2 * (characters.states[places, node] != 0) if node < n else 0
         return np.asarray(own + np.sum(agree & texts.attested[np.ix_(lines, places)], axis=0))
 

@@ -84,7 +84,7 @@ def copy_densities() -> Floats:
 
 def run_chances() -> Floats:
     """Losses × generations: the geometric chance of each number of copies on an edge."""
-    goes_on = constants.RUN * np.sqrt(constants.LOSS)[:, None]
+    goes_on = constants.RUNS[:, None]
     return np.asarray((1 - goes_on) * goes_on ** np.arange(constants.MOST_GENERATIONS))
 
 

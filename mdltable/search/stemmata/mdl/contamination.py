@@ -4,89 +4,132 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdltable.arrays import Bools, Ints
-from mdltable.codes.stemmata.copying.blend import Blend, Reconstruction, contamination_nats
+from mdltable.arrays import Bools, Floats, Ints
+from mdltable.codes.stemmata.copying.blend import Blender, contamination_nats
 from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.model import Model
+from mdltable.codes.stemmata.copying.patterns import Patterns
+from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.search.stemmata.mdl import effort
-from mdltable.table.forest import NO_PARENT, children_of, descendants
-from mdltable.table.sets import as_rows
-
-# Roughly what it costs a copy, in nats, to pass over a reading of its second exemplar.
-PASSING_OVER = 0.4
+from mdltable.search.stemmata.mdl.placing import landmarks
+from mdltable.table.sets import as_rows, members_of
+from mdltable.table.topology import Topology
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    """A copy, its two exemplars, and the blend of them."""
+    """A copy of two exemplars.
+
+    Attributes
+    ----------
+    second, copy
+        Their `landmarks`, which find them in any stemma.
+    heirs, borrowed
+        The witnesses that descend from the copy, and the characters that it took from the second.
+    margin, spread
+        The nats saved beyond their cost, and the standard error of that.
+    """
+
+    second: list[int]
+    copy: list[int]
+    heirs: list[int]
+    borrowed: Ints
+    margin: float
+    spread: float
+
+
+@dataclass(frozen=True, eq=False)
+class _Suspect:
+    """A copy, and the odds of its best single exemplar and of its best two."""
 
     copy: int
-    main: int
-    second: int
-    blend: Blend
+    lender: int
+    alone: Floats
+    main: Floats
+    second: Floats
 
-    @property
-    def saved(self) -> float:
-        """The nats that the blend saves."""
-        return float(self.blend.saved.sum())
+    def saved(self, blender: Blender, weight: Floats) -> Floats:
+        return blender.blend(self.main, self.second, weight) - blender.alone(self.alone, weight)
 
 
 def mixtures_of(
-    characters: Characters, parents: Ints, ancestors: bool, *, settled: bool
+    model: Model, characters: Characters, patterns: Patterns, n_known: int, ancestors: bool
 ) -> list[Mixture]:
-    """The second exemplars that save more than they cost, the best first.
+    """The second exemplars that save more than they cost, after `n_known` others.
 
-    A copy of two exemplars is drawn to a place between them. So unless the stemma is `settled`,
-    another main exemplar is tried too. A witness lends only if there may be `ancestors`.
+    A witness lends only if there may be `ancestors`. No character is borrowed twice over.
     """
-    texts, cost = Reconstruction.of(characters, parents), contamination_nats(len(parents))
-    lenders = (np.arange(len(parents)) >= characters.states.shape[1]) | ancestors
-    copies, found = children_of(parents.tolist()), []
-    for copy in np.flatnonzero(parents != NO_PARENT).tolist():
-        main, tried = int(parents[copy]), []
-        for second in _sources(texts, copy, main, lenders & ~_reached(copies, copy), cost / 4):
-            mains = [] if settled else _sources(texts, copy, second, ~_reached(copies, copy), 0)
-            for other in {main, *mains[:1]}:
-                tried.append(Mixture(copy, other, second, texts.blend(copy, other, second)))
-        found += [
-            each for each in sorted(tried, key=lambda each: -each.saved)[:1] if each.saved > cost
-        ]
-    kept = []
-    for each in sorted(found, key=lambda each: -each.saved):
-        each = replace(each, blend=texts.blend(each.copy, each.main, each.second))
-        if each.saved > cost and not _reached(copies, each.copy)[each.second]:
-            kept.append(each)
-            texts = texts.without(each.blend)
-            copies[each.second].append(each.copy)
-    return kept
+    tree, n = model.tree, model.tree.n_leaves
+    if n < 4 or not patterns.n_variable:
+        return []
+    texts = Reconstruction(characters, tree.parents)
+    blender, below = Blender(model, patterns, texts), as_rows(tree.clades, n)
+    patience = max(effort.SUSPECT_WORK // (len(below) * patterns.n_variable), effort.PATIENCE)
+    suspects, misses, weight = [], 0, blender.weight.copy()
+    for copy in _likeliest_first(model, texts, below, weight):
+        free = np.any(below > below[copy], axis=1) & ((np.arange(len(below)) >= n) | ancestors)
+        suspect = _suspect(blender, copy, np.flatnonzero(free))
+        if (saved := suspect.saved(blender, weight).sum()) > _cost(1, n):
+            suspects.append((saved, suspect))
+        elif (misses := misses + 1) >= patience:
+            break
+
+    marks, found = landmarks(Topology(tree.parents, n)), list[Mixture]()
+    for _, each in sorted(suspects, key=lambda pair: -pair[0]):
+        saved = each.saved(blender, weight)
+        if (margin := saved.sum() - _cost(n_known + len(found), n)) > 0:
+            borrowed = blender.borrowed(each.main, each.second)
+            ends, heirs = (marks[each.lender], marks[each.copy]), members_of(tree.clades[each.copy])
+            found.append(Mixture(*ends, heirs, borrowed, margin, float(np.linalg.norm(saved))))
+            weight[borrowed] = 0
+    return found
 
 
-def unmixed(characters: Characters, parents: Ints, mixtures: list[Mixture]) -> Characters:
+def unmixed(characters: Characters, mixtures: list[Mixture]) -> Characters:
     """The characters, with what was borrowed unknown in those who inherit it."""
-    states, n = characters.states.copy(), characters.states.shape[1]
-    heirs = as_rows(descendants(parents, n), n)
+    states = characters.states.copy()
     for mixture in mixtures:
-        states[np.ix_(mixture.blend.borrowed, heirs[mixture.copy])] = 0
+        states[np.ix_(mixture.borrowed, mixture.heirs)] = 0
     return replace(characters, states=states)
 
 
-def _reached(copies: list[list[int]], top: int) -> Bools:
-    """The manuscripts that descend from `top`, and itself."""
-    reached, line = np.zeros(len(copies) - 1, dtype=bool), [top]
-    for node in line:
-        line += [] if reached[node] else copies[node]
-        reached[node] = True
-    return reached
+def _cost(n_before: int, n: int) -> float:
+    return contamination_nats(n_before + 1, n) - contamination_nats(n_before, n)
 
 
-def _sources(texts: Reconstruction, copy: int, base: int, free: Bools, least: float) -> list[int]:
-    """The manuscripts that best explain where a copy departs from `base`, by `least` nats or more."""
-    innovated, weight = texts.innovated, texts.characters.events
-    places = np.flatnonzero(innovated[copy] != innovated[base])
-    price = -weight[places] * np.log(texts.change_chances(copy, base, 1.0, places))
-    explained = np.where(free, (innovated[:, places] == innovated[copy, places]) @ price, 0)
-    if explained.max() <= least:
-        return []
-    near = np.flatnonzero(explained >= 0.6 * explained.max())
-    merit = explained[near] - PASSING_OVER * ((innovated[near] != innovated[base]) @ weight)
-    # Of manuscripts with one text, a lost one is the safer claim.
-    return [int(node) for node in near[np.lexsort((-near, -merit.round(6)))][: effort.SUSPECTS]]
+def _likeliest_first(
+    model: Model, texts: Reconstruction, below: Bools, weight: Floats
+) -> list[int]:
+    """The copies, by how much of what they changed some one other manuscript has too."""
+
+    def shared(copy: int) -> float:
+        places = np.flatnonzero(texts.changed[copy])
+        agreed = (texts.has[:, places] == texts.has[copy, places]) @ weight[places]
+        return float(agreed[below[:, ~below[copy]].any(axis=1)].max())
+
+    return sorted(np.flatnonzero(model.copied[:-1] > effort.NO_EVIDENCE * 2).tolist(), key=shared)[::-1]
+
+
+def _suspect(blender: Blender, copy: int, nodes: Ints) -> _Suspect:
+    """The best exemplars among the nodes and the edges above them, each of the two found in turn."""
+    odds, weight = blender.odds(copy), blender.patterns.pooled(blender.weight).astype(np.float32)
+    tree = blender.model.tree
+    above = np.append(tree.parents[:-1], len(odds) - 1)
+    ranks = (np.argsort(-(np.log(odds + more) @ weight)[nodes]) for more in (0, 2))
+    nodes = nodes[np.union1d(*(rank[: effort.LENDERS] for rank in ranks))]
+    # Each edge is tried at its foot, half way up, and at the quarters.
+    height = np.array([0, 0.5, 0.25, 0.75], np.float32)[:, None, None]
+    places = np.vstack(odds[nodes] + height * (odds[above[nodes]] - odds[nodes]))
+    alone = places[np.argmax(np.log(places) @ weight)]
+    alone = alone if np.log(alone) @ weight > 0 else np.ones_like(alone)
+
+    places = places[: 2 * len(nodes)]
+    seconds = np.argsort(-np.log(2 * alone + places) @ weight)[:2].tolist()
+    main = int(np.argmax(np.log(2 * places + places[seconds[0]]) @ weight))
+    seconds += np.argsort(-np.log(2 * places[main] + places) @ weight)[:2].tolist()
+    pairs = {(main, second) for second in seconds} | {(second, main) for second in seconds}
+    tried = (
+        _Suspect(copy, int(nodes[second % len(nodes)]), alone, places[first], places[second])
+        for first, second in sorted(pairs)
+    )
+    return max(tried, key=lambda each: each.saved(blender, blender.weight).sum())

@@ -2,19 +2,16 @@
 
 import numpy as np
 
-from mdltable.arrays import Ints
-from mdltable.codes.stemmata.copying.blend import contamination_nats
-from mdltable.codes.stemmata.copying.characters import Characters
-from mdltable.codes.stemmata.copying.generations import Generations
+from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying.patterns import patterns_of
 from mdltable.codes.stemmata.copying.tree import Tree, resolved
 from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.consensus import consensus
-from mdltable.search.stemmata.mdl.contamination import mixtures_of, unmixed
+from mdltable.search.stemmata.mdl.contamination import Mixture, mixtures_of, unmixed
 from mdltable.search.stemmata.mdl.enforcing import enforced
 from mdltable.search.stemmata.mdl.fitting import Bounds, fitted, parsimonious
-from mdltable.search.stemmata.mdl.placing import counterpart, landmarks
+from mdltable.search.stemmata.mdl.placing import counterpart
 from mdltable.search.stemmata.mdl.pricing import Tradition
 from mdltable.search.stemmata.mdl.resampling import Resampling
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
@@ -39,16 +36,18 @@ def core_stemmata(
         alone = Topology(np.array([NO_PARENT]), 1)
         return alone, [alone]
     loci = tradition.volumes(core)[0]
-    whole = characters = tradition.characters(core, loci, given.original)
+    characters = tradition.characters(core, loci, given.original)
     tree = _spanning_tree(tradition.collation.take_loci(loci).take_witnesses(core), given)
-    tree, patterns = parsimonious(tree, whole, bounds.clades, effort.JOLTS), patterns_of(whole)
-    model, generations, settled = fitted(tree, whole, patterns, bounds)
-    parents = _typical(generations)
-    if mixtures := given.contamination and mixtures_of(whole, parents, True, settled=False):
-        characters = unmixed(whole, parents, mixtures)
-        tree = parsimonious(model.tree, characters, bounds.clades, 0)
+    mixtures: list[Mixture] = []
+    for turn in range(1 + effort.MIXING_ROUNDS):
+        tree = parsimonious(tree, characters, bounds.clades, 0 if turn else effort.JOLTS)
         patterns = patterns_of(characters)
-        model, generations, settled = fitted(tree, characters, patterns, bounds)
+        model, settled = fitted(tree, characters, patterns, bounds)
+        if not given.contamination or turn == effort.MIXING_ROUNDS:
+            break
+        if not (more := mixtures_of(model, characters, patterns, len(mixtures), given.ancestors)):
+            break
+        tree, characters, mixtures = model.tree, unmixed(characters, more), mixtures + more
 
     replicates = resampling.replicates(model, characters, patterns, settled)
     draws = [
@@ -60,9 +59,11 @@ def core_stemmata(
     best = Topology(model.tree.contracted(copies), n)
     if given.root is None and not given.outgroup:
         best = _at_likeliest_root(best, draws)
-    if not mixtures:
-        return best, draws
-    return _contaminated(best, draws, whole, given, np.random.default_rng(resampling.seed))
+    # A draw has a second exemplar if that would pay on resampled characters.
+    luck = np.random.default_rng(resampling.seed).normal(size=len(mixtures) * len(draws))
+    lucks = luck.reshape(len(draws), len(mixtures))
+    mixed = [_mixed(draw, mixtures, luck) for draw, luck in zip(draws, lucks, strict=True)]
+    return _mixed(best, mixtures, np.zeros(len(mixtures))), mixed
 
 
 def _spanning_tree(collation: Collation, given: Constraints) -> Tree:
@@ -70,13 +71,6 @@ def _spanning_tree(collation: Collation, given: Constraints) -> Tree:
     parents = minimum_spanning_forest(np.nan_to_num(hamming_distances(collation), nan=1.0))
     parents = parents if given.root is None else rerooted(parents, given.root)
     return resolved(enforced(Topology(parents, len(parents)), given, 0).parents, len(parents))
-
-
-def _typical(generations: Generations) -> Ints:
-    """The parents of the draw that is nearest to the median of a few."""
-    draws = generations.draw(15, np.random.default_rng(0))
-    nearest = np.abs(draws - np.median(draws, axis=0)).sum(axis=1).argmin()
-    return generations.tree.contracted(draws[nearest])
 
 
 def _at_likeliest_root(best: Topology, draws: list[Topology]) -> Topology:
@@ -88,23 +82,11 @@ def _at_likeliest_root(best: Topology, draws: list[Topology]) -> Topology:
     )
 
 
-def _contaminated(
-    best: Topology,
-    draws: list[Topology],
-    characters: Characters,
-    given: Constraints,
-    rng: np.random.Generator,
-) -> tuple[Topology, list[Topology]]:
-    """With the second exemplars. A draw has one if it would pay on resampled characters."""
-    n, marks = best.n_witnesses, landmarks(best)
-    mixtures = mixtures_of(characters, best.parents, given.ancestors, settled=True)
-    links: list[list[tuple[int, int]]] = [[] for _ in draws]
-    for each in mixtures:
-        saved = rng.normal(each.saved, np.linalg.norm(each.blend.saved), len(draws))
-        for draw in np.flatnonzero(saved > contamination_nats(len(best.parents))):
-            second, copy = (
-                counterpart(marks[end], draws[draw]) for end in (each.second, each.copy)
-            )
-            links[draw].append((second, copy))
-    mixed = [Topology(draw.parents, n, own) for draw, own in zip(draws, links, strict=True)]
-    return Topology(best.parents, n, [(each.second, each.copy) for each in mixtures]), mixed
+def _mixed(tree: Topology, mixtures: list[Mixture], luck: Floats) -> Topology:
+    """The stemma with the second exemplars that pay, at so many standard errors."""
+    links = [
+        (counterpart(each.second, tree), counterpart(each.copy, tree))
+        for each, errors in zip(mixtures, luck, strict=True)
+        if each.margin + errors * each.spread > 0
+    ]
+    return Topology(tree.parents, tree.n_witnesses, links) if links else tree

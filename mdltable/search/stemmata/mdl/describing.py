@@ -39,7 +39,7 @@ def described(
     for second, copy in topology.contamination:
         loci = np.flatnonzero(changed[copy] & (texts[copy] == texts[second]))
         changed[copy, loci] = False
-        bits = contamination_nats(len(parents)) / math.log(2) + len(loci)
+        bits = contamination_nats(1, n) / math.log(2) + len(loci)
         extras.append(Contamination(second, copy, bits, loci))
     shares = np.where(parents == NO_PARENT, np.nan, np.count_nonzero(changed, axis=1) / n_loci)
     return Descent(parents, difference_bits(collation, shares), ledger, extras, texts), collation

@@ -21,5 +21,10 @@ TRIPLES = 6000
 # An edge is a polytomy under the first support, and is drawn over the second.
 NO_EVIDENCE, CLEAR = 0.15, 0.8
 
-# The second exemplars that are priced in full for each copy.
-SUSPECTS = 2
+# The rounds of seeking second exemplars, with a new fit after each.
+MIXING_ROUNDS = 3
+# Copies are tried, the likeliest first, until so many have none: at least `PATIENCE`, and more
+# while their nodes × patterns stay within `SUSPECT_WORK`.
+PATIENCE, SUSPECT_WORK = 4, 500_000
+# For each copy, the manuscripts that are tried as its exemplar, and again as its second.
+LENDERS = 5

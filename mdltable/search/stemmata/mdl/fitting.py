@@ -10,7 +10,7 @@ from mdltable.codes.stemmata.copying.characters import Characters
 from mdltable.codes.stemmata.copying.generations import Generations
 from mdltable.codes.stemmata.copying.model import Model, swept, with_better_habits, with_generations
 from mdltable.codes.stemmata.copying.patterns import Patterns
-from mdltable.codes.stemmata.copying.recurrence import recurrences
+from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.codes.stemmata.copying.roots import PLACES, root_logs
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.search.stemmata.mdl import effort
@@ -91,20 +91,19 @@ class Bounds:
 def parsimonious(tree: Tree, characters: Characters, clades: list[int], jolts: int) -> Tree:
     """A tree by parsimony, in which a change costs what a second origin does in the code."""
     tree = regrafted(tree, characters.states, characters.weight, clades, 0)
-    steps = changes_on(tree, characters.states, characters.weight)[0]
-    price = np.log1p(1 / recurrences(characters, steps))
+    price = np.log1p(1 / Reconstruction(characters, tree.parents).recurrence)
     return regrafted(tree, characters.states, characters.weight * price**1.5, clades, jolts)
 
 
 def first_model(tree: Tree, characters: Characters, allowed: Bools, sequences: bool) -> Model:
     """The model whose rates are the changes that parsimony finds."""
-    lengths = changes_on(tree, characters.states, characters.weight)[1]
+    lengths = changes_on(tree, characters.states, characters.weight)
     return Model.start(tree, lengths + 0.3, allowed, sequences)
 
 
 def fitted(
     tree: Tree, characters: Characters, patterns: Patterns, bounds: Bounds
-) -> tuple[Model, Generations, Bounds]:
+) -> tuple[Model, Bounds]:
     """The model after some rounds that improve its habits, tree, rates and root."""
     below = np.array([clade.bit_count() for clade in tree.clades])
     balance = below * (tree.n_leaves - below) + bounds.roots(tree)[:, 0]
@@ -120,7 +119,7 @@ def fitted(
             bounds = replace(bounds, ancestry=generations.chances[: tree.n_leaves, 0])
         if 0 < turn < effort.ROUNDS - 1:
             model = rooted(model, patterns, weight, bounds, None)
-    return model, generations, bounds
+    return model, bounds
 
 
 def stepped(

@@ -9,7 +9,7 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying import constants
-from mdltable.codes.stemmata.copying.blend import Reconstruction, contamination_nats
+from mdltable.codes.stemmata.copying.blend import Blender, contamination_nats
 from mdltable.codes.stemmata.copying.characters import Characters, characters_of
 from mdltable.codes.stemmata.copying.generations import Generations
 from mdltable.codes.stemmata.copying.inventory import lacunae_bits, readings_bits
@@ -21,6 +21,7 @@ from mdltable.codes.stemmata.copying.model import (
     with_generations,
 )
 from mdltable.codes.stemmata.copying.patterns import patterns_of
+from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.codes.stemmata.copying.scribes import Scribes
 from mdltable.codes.stemmata.copying.shape import branching_nats
 from mdltable.codes.stemmata.copying.tree import resolved
@@ -29,11 +30,11 @@ from mdltable.codes.stemmata.difference import bits_per_word
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.fitting import NEVER, first_model, parsimonious
 from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT, descendants, tops
+from mdltable.table.forest import NO_PARENT, descendants, lineage, tops
 from mdltable.table.topology import Topology
 
 READINGS, LACUNAE, STEMMA = "readings (estimate)", "lacunae", "stemma"
-CONTAMINATION, HABITS = "contamination", "traits of readings"
+CONTAMINATION, HABITS = "contamination (estimate)", "traits of readings"
 RATES, COPYING = "rates of scribes (estimate)", "copying (estimate)"
 PARTS = READINGS, LACUNAE, STEMMA, CONTAMINATION, HABITS, RATES, COPYING
 
@@ -82,7 +83,7 @@ def account_of(topology: Topology, tradition: Tradition) -> Account:
     n, top, word_bits = len(collation.witnesses), tops(parents), bits_per_word(collation)
     nats, by_locus = dict.fromkeys(PARTS, 0.0), np.zeros(len(collation.loci))
     nats[LACUNAE] = lacunae_bits(collation) * math.log(2)
-    nats[CONTAMINATION] = len(topology.contamination) * contamination_nats(len(parents))
+    nats[CONTAMINATION] = contamination_nats(len(topology.contamination), n)
     for root in np.unique(top[:n]):
         nodes = np.flatnonzero(top == root)
         members, number = nodes[nodes < n], np.full(len(parents) + 1, NO_PARENT)
@@ -116,7 +117,8 @@ def _add_tree(
             model = _fitted(topology.parents, characters, tradition.sequences, nats)
         cost = characters.weight * pattern_nats(model, patterns)[patterns.of_character]
         if topology.contamination:
-            cost -= _saved(Reconstruction.of(characters, topology.parents), topology)
+            blender = Blender(model, patterns, Reconstruction(characters, model.tree.parents))
+            cost -= _saved(blender, topology)
         by_locus[loci] += np.bincount(characters.locus, cost, len(loci))
 
 
@@ -146,18 +148,27 @@ def _fitted(
     shape = Generations.of(tree, Scribes.unknown(), *flat, allowed).nats
     degrees = np.bincount(parents[(parents != NO_PARENT) & [*map(bool, below)]], minlength=n)
     degrees[:n] += 1
-    longer = np.maximum(generations - numbers[-1], 0).sum() * -math.log(constants.RUN)
+    longer = np.maximum(generations - numbers[-1], 0).sum() * -math.log(constants.RUNS[-1])
     nats[STEMMA] += branching_nats(n, degrees.tolist()) + shape + longer
     nats[RATES] += posterior.nats - shape
     nats[HABITS] += model.habits.nats()
     return model
 
 
-def _saved(texts: Reconstruction, topology: Topology) -> Floats:
+def _saved(blender: Blender, topology: Topology) -> Floats:
     """What the second exemplars save at each character, the one that saves most being first."""
-    links = [(copy, int(topology.parents[copy]), second) for second, copy in topology.contamination]
-    saved = np.zeros(len(texts.recurrence))
-    for link in sorted(links, key=lambda link: -texts.blend(*link).saved.sum()):
-        blend = texts.blend(*link)
-        saved, texts = saved + blend.saved, texts.without(blend)
+    tree, above, n = blender.model.tree, topology.parents.tolist(), topology.n_witnesses
+    node_of = {clade: node for node, clade in enumerate(tree.clades)}
+    main, seconds = np.ones(blender.patterns.n_variable, np.float32), []
+    for second, copy in topology.contamination:
+        if 0 < (heirs := topology.clades[copy]) < tree.clades[-1]:
+            # A lost lender is known only by the nearest of its line that has other witnesses.
+            line = (each for each in lineage(above, second) if topology.clades[each] & ~heirs)
+            lender = next(line)
+            node = lender if lender < n else node_of[topology.clades[lender]]
+            seconds.append(blender.odds(node_of[heirs])[node].copy())
+    weight, saved = blender.weight.copy(), np.zeros(len(blender.weight))
+    for odds in sorted(seconds, key=lambda odds: -blender.blend(main, odds, weight).sum()):
+        saved += blender.blend(main, odds, weight)
+        weight[blender.borrowed(main, odds)] = 0
     return saved

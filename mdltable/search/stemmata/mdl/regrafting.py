@@ -61,21 +61,20 @@ def regrafted(
     return _unlinked(link, n)
 
 
-def changes_on(tree: Tree, states: Ints, weight: Floats) -> tuple[Ints, Floats]:
-    """By parsimony, the changes of each character, and the weight of those on each edge."""
+def changes_on(tree: Tree, states: Ints, weight: Floats) -> Floats:
+    """By parsimony, the weight of the changes on each edge."""
     n, children = tree.n_leaves, tree.children.tolist()
     below = np.empty((len(children), len(states)), np.int8)
     below[:n] = states.T
     for fork in (node for node in tree.order[::-1].tolist() if node >= n):
         below[fork] = np.sign(below[children[fork][0]] + below[children[fork][1]])
     below[-1] = np.where(below[-1], below[-1], -1)
-    steps, lengths = np.zeros(len(states), np.int64), np.zeros(len(children))
+    lengths = np.zeros(len(children))
     for node, parent in zip(tree.order[1:], tree.parents[tree.order[1:]], strict=True):
         changed, known = below[node] == -below[parent], below[node] != 0
-        steps += changed
         lengths[node] = weight @ changed / max(known.mean() if len(known) else 1, 0.2)
         np.copyto(below[node], below[parent], where=~known)
-    return steps, lengths
+    return lengths
 
 
 def _packed(states: Ints, levels: Floats) -> tuple[Ints, Ints]:

@@ -1,25 +1,29 @@
-"""The "mdl" stemma: accuracy on simulated and real traditions, and speed beside phangorn.
+"""The "mdl" stemma on real and simulated traditions: how right it is, how sure, and how fast.
 
     python benchmarks/mdl_stemma.py [PART...]
 
-The parts are accuracy, real, optimum, contamination, support, archetype, speed and scale.
-
-"accuracy" and "speed" need rpy2 and phangorn. No seed used here was used to choose the defaults.
+The parts are real, subsets, stability, simulations, contamination, speed and scale. "speed" needs
+rpy2, phangorn and IQ-TREE 2. No seed used here was used to choose the defaults.
 """
 
-import itertools
 import resource
-import sys
-from collections.abc import Iterator
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterable
+from itertools import combinations
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import data_folder, report, seconds
+import stemma_cases
+from harness import data_folder, report, run_parts, seconds
+from stemma_cases import Case, between, real, simulated
 
 import mdltable as mdl
-from mdltable.simulate import Tradition, tradition
+from mdltable.simulate import tradition
 
-FIRST_SEED, PER_REGIME = 190_000, 10
+SEEDS, FIRST_SEED = range(5), 290_000
 REGIMES = {
     "usual": {},
     "10 × 500": {"n_witnesses": 10, "n_loci": 500},
@@ -34,183 +38,175 @@ REGIMES = {
     "10% errors": {"error_rate": 0.1},
     "15% contaminated": {"contamination": 0.15},
 }
+HARD_REGIMES = {
+    "90% lost": {"lost": 0.9},
+    "real habits": {"realistic": True},
+    "real habits, 90% lost": {"realistic": True, "lost": 0.9},
+    "10 editions × 10,000": {"n_witnesses": 10, "n_loci": 10_000, "realistic": True, "chain": 0.8},
+}
 
 
-def traditions(count: int, offset: int, **options: float) -> Iterator[Tradition]:
-    return (tradition(**options, seed=FIRST_SEED + offset + k) for k in range(count))
-
-
-def error(stemma: object, truth: Tradition) -> float:
-    return 100 - 100 * mdl.sign_similarity(stemma, truth.edges, truth.variants.index)
-
-
-def pratchet(phydat: object) -> object:
-    from rpy2.robjects import r
-
-    return r("function(x) { set.seed(1); phangorn::pratchet(x, trace = 0, all = FALSE) }")(phydat)
-
-
-def accuracy() -> None:
+def judged(cases: Iterable[Case], seeds: Iterable[int] = (0,)) -> pd.DataFrame:
     rows = []
-    for place, (regime, options) in enumerate(REGIMES.items()):
-        for truth in traditions(PER_REGIME, 100 * place, **options):
-            variants = truth.variants
-            found = variants.mdl.stemma()
-            rows.append(
-                {
-                    "Regime": regime,
-                    "mdl": error(found, truth),
-                    "mst": error(variants.mdl.stemma("mst"), truth),
-                    "pratchet": error(mdl.r.from_phylo(pratchet(mdl.r.to_phydat(variants))), truth),
-                    "Bits ≤ truth's": found.bits <= variants.mdl.score(truth.edges).bits + 1e-6,
-                    "Any contamination": (found.edges["kind"] != "copy").any(),
-                }
-            )
-    table = pd.DataFrame(rows)
-    means = table.groupby("Regime", sort=False).mean()
-    means.loc[f"all {len(table)}"] = table.drop(columns="Regime").mean()
-    report("Error: 100 − sign similarity", means.round(2).reset_index().to_dict("records"))
+    for case in cases:
+        for seed in seeds:
+            start = time.perf_counter()
+            found = case.variants.mdl.stemma(seed=seed)
+            taken = time.perf_counter() - start
+            rows.append({"name": case.name, **case.judged(found), "seconds": taken})
+    return pd.DataFrame(rows)
 
 
-def real() -> None:
+def by_name(table: pd.DataFrame, columns: list[str]) -> list[dict[str, object]]:
+    means = table.groupby("name", sort=False)[columns].mean()
+    means.loc["mean"] = means.mean()
+    return means.round(2).reset_index().to_dict("records")
+
+
+def report_doubt(title: str, table: pd.DataFrame) -> None:
+    total = table.drop(columns="name").sum()
+    claims = {
+        "Ancestors drawn": ("drawn", "drawn true", "ancestors found", "ancestors"),
+        "Families of 0.9 or more": ("sure families", "sure families true", "families found", "families"),
+        "Pairs of 0.9 or more": ("sure pairs", "sure pairs true", "sure pairs true", "pairs"),
+    }
+    rows = [
+        {
+            "Claim": claim,
+            "Made": int(total[made]),
+            "True": int(total[true]),
+            "Share of the true ones": total[found] / total[all_true],
+        }
+        for claim, (made, true, found, all_true) in claims.items()
+    ]
+    wrong = int(total["rooted wrongly"])
+    rows.append({"Claim": "Rooted", "Made": int(total["rooted"]), "True": int(total["rooted"]) - wrong})
+    report(f"{title}: claims in {len(table)} runs", rows)
+
+
+def real_sets() -> None:
+    real(True)[1].variants.mdl.stemma()
+    columns = ["mdl", "mst", "drawn", "drawn true", "ancestors", "root right", "lost", "seconds"]
+    known = judged(real(True), SEEDS)
+    report("Known stemmata", by_name(known, columns))
+    report_doubt("Known stemmata", known)
+    report("Editors' stemmata", by_name(judged(real(False), SEEDS), columns))
+
     rows = []
-    for name in "heinrichi", "parzival":
-        variants = mdl.read_variants(data_folder() / "traditions" / f"{name}_aligned.tsv")
-        truth = mdl.read_stemma(data_folder() / "traditions" / f"{name}_true_edges.csv")
-        scores = [100 * mdl.sign_similarity(variants.mdl.stemma(seed=k), truth) for k in range(5)]
+    for case in real(True)[:2]:
+        leaves = case.variants.drop([*{ancestor for ancestor, _ in case.pairs}])
+        drawn = [between(leaves.mdl.stemma(seed=seed)) & case.witnesses for seed in SEEDS]
+        rows.append({"Set": f"{case.name} without its ancestors", "Drawn": np.mean([*map(len, drawn)])})
+    john = mdl.read_variants(data_folder() / "collations" / "3_john_collation.xml")
+    drawn = [john.index.isin(john.mdl.stemma(seed=seed).edges["parent"]).sum() for seed in SEEDS]
+    report("Witnesses with copies", [*rows, {"Set": "3 John", "Drawn": np.mean(drawn)}])
+
+
+def subsets() -> None:
+    table = judged(part for case in real(True) for part in stemma_cases.subsets(case, 20, FIRST_SEED))
+    report("Random parts of the known sets", by_name(table, ["mdl", "mst"]))
+    report_doubt("Random parts", table)
+
+
+def stability() -> None:
+    rows, rng = [], np.random.default_rng(FIRST_SEED)
+    for case in real(True):
+        variants = case.variants.drop(columns="mask")
+        found = [variants.mdl.stemma(seed=seed) for seed in SEEDS]
+        agreement = [100 * mdl.sign_similarity(*pair) for pair in combinations(found, 2)]
+        names = dict(zip(variants.index, rng.permutation(variants.index), strict=True))
+        renamed = variants.rename(index=names).mdl.stemma()
+        back = renamed.edges[["parent", "child"]].replace({new: old for old, new in names.items()})
+        model = variants.loc[[rng.choice(variants.index)]].set_axis(["extra"])
+        fragment = model.where(model.notna().cumsum(axis=1).eq(50) & model.notna())
+        added = (pd.concat([variants, extra]).mdl.stemma() for extra in (fragment, model))
+        others = [back, *added]
+        kept = (100 * mdl.sign_similarity(each, found[0], variants.index) for each in others)
         rows.append(
-            {"Tradition": name, "Mean": np.mean(scores), "Least": min(scores), "Most": max(scores)}
+            {
+                "Set": case.name,
+                "Two seeds, mean": np.mean(agreement),
+                "least": min(agreement),
+                **dict(zip(["Renamed", "With a fragment", "With a duplicate"], kept, strict=True)),
+                "Bits moved by renaming": abs(renamed.bits - found[0].bits),
+            }
         )
-    report("Sign similarity over five seeds", rows)
+    report("Sign similarity to itself", rows)
 
 
-def all_stemmata(witnesses: list[str], most_lost: int) -> Iterator[list[tuple[str, str]]]:
-    """Every rooted tree on the witnesses in which each lost copy has a child."""
-    import networkx as nx
-
-    for n_lost in range(most_lost + 1):
-        names = [*witnesses, *(f"lost{k}" for k in range(n_lost))]
-        for code in itertools.product(range(len(names)), repeat=len(names) - 2):
-            tree = nx.from_prufer_sequence(code)
-            for root in tree:
-                edges = list(nx.bfs_edges(tree, root))
-                lost = [parent for parent, _ in sorted(edges) if parent >= len(witnesses)]
-                # Lost copies have no names, so one order of them will do.
-                firsts = [min(c for p, c in edges if p == node) for node in dict.fromkeys(lost)]
-                if len(firsts) == n_lost and firsts == sorted(firsts):
-                    yield [(names[parent], names[child]) for parent, child in edges]
-
-
-def optimum() -> None:
-    gaps = []
-    for truth in traditions(10, 2000, n_witnesses=4, n_loci=400):
-        variants = truth.variants
-        least = min(variants.mdl.score(edges).bits for edges in all_stemmata([*variants.index], 1))
-        gaps.append(variants.mdl.stemma().bits - least)
-    reached = int(np.sum(np.array(gaps) < 1e-6))
-    report(
-        "Four witnesses",
-        [{"Runs": len(gaps), "Optimum reached": reached, "Worst gap, bits": max(gaps)}],
-    )
+def simulations() -> None:
+    for title, regimes, count in ("Simulations", REGIMES, 10), ("Hard ones", HARD_REGIMES, 20):
+        table = judged(
+            case
+            for place, (name, options) in enumerate(regimes.items())
+            for case in simulated(name, count, FIRST_SEED + 100 * place, **options)
+        )
+        table[["mdl", "mst"]] = 100 - table[["mdl", "mst"]]
+        table["flagged"] = table["contaminated"] > 0
+        rows = by_name(table, ["mdl", "mst", "root right", "flagged"])
+        rows = [{**row, "Ratio": round(row["mdl"] / row["mst"], 2)} for row in rows]
+        report(f"{title}: error, 100 − sign similarity", rows)
+        report_doubt(title, table)
 
 
 def contamination() -> None:
-    found = []
-    for truth in traditions(100, 3000, contamination=0.08):
-        mixed = truth.edges.query("kind == 'contamination' and share >= 0.3")["child"]
-        if len(mixed := mixed[mixed.isin(truth.variants.index)]):
-            edges = truth.variants.mdl.stemma().edges
-            found += mixed.isin(edges["child"][edges["kind"] != "copy"]).tolist()
-    report(
-        "Witnesses with 30% or more from a second exemplar",
-        [{"Count": len(found), "Found": np.mean(found)}],
-    )
+    rows = []
+    cases = [*simulated("simulated", 60, FIRST_SEED + 3000, contamination=0.15), real(True)[0]]
+    for case in cases:
+        mixed = {node for node in case.witnesses if case.graph.in_degree[node] > 1}
+        named = {*case.variants.mdl.stemma().edges.query("kind != 'copy'")["child"]} & case.witnesses
+        counts = {"Contaminated": len(mixed), "Found": len(mixed & named), "False": len(named - mixed)}
+        rows.append({"Set": case.name, **counts})
+    table = pd.DataFrame(rows).groupby("Set", sort=False).sum().reset_index()
+    report("Witnesses with a second exemplar", table.to_dict("records"))
 
 
-def splits(edges: pd.DataFrame, witnesses: pd.Index) -> list[frozenset[frozenset[str]]]:
-    import networkx as nx
+def pratchet(variants: pd.DataFrame) -> float:
+    from rpy2.robjects import r
 
-    graph, everyone = nx.DiGraph(zip(edges["parent"], edges["child"], strict=True)), {*witnesses}
-    sides = (everyone & {child, *nx.descendants(graph, child)} for child in edges["child"])
-    return [frozenset({frozenset(side), frozenset(everyone - side)}) for side in sides]
-
-
-def support() -> None:
-    right = []
-    for truth in traditions(20, 4000, n_witnesses=12, n_loci=600):
-        witnesses, true = truth.variants.index, truth.edges
-        edges = truth.variants.mdl.stemma(bootstrap=30).edges.query("kind == 'copy'")
-        true_splits = splits(true, witnesses)
-        pairs = {frozenset(pair) for pair in true[["parent", "child"]].to_numpy()}
-        for edge, split in zip(edges.itertuples(), splits(edges, witnesses), strict=True):
-            ends = frozenset({edge.parent, edge.child})
-            if edge.support >= 0.9:
-                direct = ends in pairs or not ends <= {*witnesses}
-                right.append([split in true_splits, split in true_splits and direct])
-    shares = dict(zip(["Split right", "Edge right"], np.mean(right, axis=0), strict=True))
-    report("Edges with support of 0.9 or more", [{"Count": len(right), **shares}])
+    phydat = mdl.r.to_phydat(variants)
+    search = r("function(x) { set.seed(1); phangorn::pratchet(x, trace = 0, all = FALSE) }")
+    return seconds(lambda: search(phydat), 1)
 
 
-def archetype() -> None:
-    ours = []
-    for truth in traditions(30, 5000, damage=0.3):
-        original, readings = truth.texts.loc[truth.root], truth.variants.drop(columns="mask")
-        if truth.root in readings.index:
-            stemma = truth.variants.mdl.stemma(root=truth.root)
-        else:
-            stemma = truth.variants.mdl.score(truth.edges)
-        text = stemma.texts().loc[truth.root, readings.columns]
-        ours.append(
-            {
-                "Root": "lost" if truth.root not in readings.index else "survives",
-                "mdl": (text != original).sum(),
-                "Majority": (readings.mode().iloc[0] != original).sum(),
-            }
-        )
-    means = pd.DataFrame(ours).groupby("Root").mean().reset_index()
-    report("Errors in the archetype, of 1,000 loci", means.to_dict("records"))
+def iqtree(variants: pd.DataFrame) -> float:
+    with tempfile.TemporaryDirectory() as folder:
+        variants.mdl.write(path := Path(folder) / "collation.nex")
+        command = ["iqtree2", "-s", path, *"-st MORPH -m MK -B 1000 -T 1 -seed 1 -quiet".split()]
+        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
 
 
 def speed() -> None:
-    inputs = {
-        "Heinrichi": mdl.read_variants(data_folder() / "traditions" / "heinrichi_aligned.tsv"),
-        "200 × 2,000": tradition(200, 2000, seed=FIRST_SEED).variants,
-    }
-    rows = []
-    for name, variants in inputs.items():
-        phydat = mdl.r.to_phydat(variants)
-        ours = seconds(variants.mdl.stemma, 2)
-        theirs = seconds(lambda phydat=phydat: pratchet(phydat), 1)
-        rows.append({"Input": name, "mdl, s": ours, "pratchet, s": theirs, "Ratio": theirs / ours})
-    report("Speed", rows)
+    heinrichi, large = real(True)[0].variants, tradition(200, 2000, seed=FIRST_SEED).variants
+    for name, variants, peer in (
+        ("Heinrichi", heinrichi, iqtree),
+        ("Heinrichi", heinrichi, pratchet),
+        ("200 × 2,000", large, pratchet),
+    ):
+        ours, theirs = seconds(variants.mdl.stemma), peer(variants)
+        row = {"Input": name, "mdl, s": ours, "Peer, s": theirs, "Ratio": theirs / ours}
+        report(f"Beside {peer.__name__}", [row])
 
 
 def scale() -> None:
     tradition(10, 300, contamination=0.3).variants.mdl.stemma()
     rows = []
-    for shape in (200, 2000), (1000, 5000):
-        truth, found = tradition(*shape, seed=FIRST_SEED), []
-        time = seconds(
-            lambda truth=truth, found=found: found.append(truth.variants.mdl.stemma()), 1
-        )
+    for n_witnesses, n_loci in (200, 2000), (1000, 5000):
+        (case,) = simulated("", 1, FIRST_SEED, n_witnesses=n_witnesses, n_loci=n_loci)
+        start = time.perf_counter()
+        found = case.variants.mdl.stemma()
         rows.append(
             {
-                "Input": "{:,} × {:,}".format(*shape),
-                "Seconds": time,
+                "Input": f"{n_witnesses:,} × {n_loci:,}",
+                "Seconds": time.perf_counter() - start,
                 "Peak GB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6,
-                "Error": error(found[0], truth),
-                "Error of mst": error(truth.variants.mdl.stemma("mst"), truth),
+                "Error": 100 - case.similarity(found),
+                "Error of mst": 100 - case.spanning,
             }
         )
     report("Scale", rows)
 
 
-def main() -> None:
-    parts = [accuracy, real, optimum, contamination, support, archetype, speed, scale]
-    for part in parts:
-        if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
-            part()
-
-
 if __name__ == "__main__":
-    main()
+    parts = [subsets, stability, simulations, contamination, speed, scale]
+    run_parts({"real": real_sets, **{part.__name__: part for part in parts}})

@@ -74,25 +74,27 @@ POOLING = 3.0
 # over which the code is summed.
 
 LOG_RATES = np.arange(-6, 3.6, 1 / 6)
-# The log of the usual rate of one copy, and how unequal the scribes are. Hand copies differ by
-# about 0.5, and editions by up to 2.
+# The log of the usual rate of one copy, and how even the scribes are: the shape of the gamma
+# distribution of their rates. Hand copies have about 3, and editions 0.5.
 USUAL_RATES = np.arange(-2, 1.6, 0.25)
-UNEVENNESS = np.array([0.3, 0.5, 0.8, 1.3, 2.0])
-# The degrees of freedom of Student's t for log rates: any tradition has a wild scribe.
-TAILS = 4
+EVENNESS = np.array([8, 3.5, 2, 1, 0.5])
+# Real scribes are seldom as even as the first, so it starts this many nats behind. Fitted.
+EVEN_NATS = 1.5
+# The share of scribes who are as uneven as the last, in any tradition.
+WILD = 0.05
 # The share of forks that are lost, from a chain of editions to a medieval tradition.
 LOSS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9])
 # Lost copies can explain any data, so full survival starts this many nats ahead. Fitted.
 SURVIVAL_NATS = 2.0
 # The odds that two forks next to each other are one manuscript.
-BUSHINESS = np.array([0.5, 1.5])
-# For each of those, the chance that a run of lost copies goes on, up to so many generations. Only
-# where nearly all is lost is a long edge likelier to be a run than one careless scribe. Fitted.
-RUNS, MOST_GENERATIONS = np.array([0.01, 0.01, 0.01, 0.02, 0.05, 0.3]), 6
+BUSHINESS = np.array([0.25, 0.7])
+# A run of lost copies goes on with the chance √loss × `RUNS`, by evenness, up to so many
+# generations. Only among even scribes is a long edge likelier a run than one careless copy. Fitted.
+RUNS, MOST_GENERATIONS = np.array([0.6, 0.02, 0.02, 0.02, 0.02]), 6
 # An edge without a copy still shows changes: the transcriber's, and chance agreements. Their log
 # rate, relative to the edges around; how much less between two forks; and their gamma shape,
 # which is under 1 so that fewer changes always speak for no copy. Fitted.
-NOISE, FORK_NOISE, NOISE_SHAPE = np.array([-3.5, -2.5, -1.5]), -0.7, 0.7
+NOISE, FORK_NOISE, NOISE_SHAPE = np.array([-3.7, -2.7, -1.7]), -0.7, 0.7
 # A scribe who changes more also mends more, by this power. Fitted.
 MENDING_POWER = 0.5
 
@@ -103,6 +105,12 @@ CONTRARY, CONTRARY_PRIOR = np.array([0.02, 0.2, 0.6]), np.array([0.1, 0.3, 0.6])
 # In a tree that grew at random, the odds of an edge's two directions are the ratio of its sides.
 # Chains of editions did not, so that ratio is taken to this power.
 CENTRALITY = 0.5
+# The odds of a root in a lost copy within an edge, if all forks are lost.
+WITHIN_EDGE = 0.5
+# The chance that all of this misleads. The oldest of a set of editions is an end of their chain, and
+# its spellings look like errors. The root is then on any edge in proportion to its length, and
+# `ENDS` times as likely on one that ends in a witness. Fitted.
+MISLED, ENDS = 0.4, 3.0
 # The cost of overruling the editor on which reading is original.
 OVERRULING_NATS = 14.0
 
@@ -115,7 +123,7 @@ SWITCHES = 3.0
 # A reading is borrowed if the second exemplar makes it this many times likelier.
 SIDING = 3.0
 # The first second exemplar costs as much as this many more. Fitted.
-FIRST_MIXTURE = 0.6
+FIRST_MIXTURE = 1.0
 
 # --- Relatedness
 

@@ -56,7 +56,7 @@ class Generations:
         """By guess: the weights of no copy and of some, the loss, the sums, and their log."""
         guesses, forks = self.guesses, np.arange(self.bare.shape[1]) >= self.tree.n_leaves
         joined = np.where(forks, constants.BUSHINESS[guesses.bushiness, None], 1)
-        copied = (self.copied @ run_chances().T)[guesses.pace, :, guesses.loss]
+        copied = (self.copied @ run_chances().mT)[guesses.pace, :, guesses.loss]
         weights = self.bare[guesses.noise] * joined, copied, constants.LOSS[guesses.loss]
         sums, logs = np.empty((2, 2, *copied.shape)), np.zeros((2, len(copied)))
         _sum_up(self.tree.children, self.tree.order, *weights, sums[0], logs[0])
@@ -76,7 +76,7 @@ class Generations:
 
     def _shares(self, guesses: Ints) -> Floats:
         """Guesses × edges × generations: the chance of each number, if there is any copy."""
-        runs = run_chances()[self.guesses.loss[guesses], None]
+        runs = run_chances()[self.guesses.pace[guesses], self.guesses.loss[guesses], None]
         weights = self.copied[self.guesses.pace[guesses]] * runs
         return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 

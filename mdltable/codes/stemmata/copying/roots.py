@@ -8,7 +8,7 @@ from mdltable.codes.stemmata.copying.model import Model, messages
 from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.profiles import log_likelihood
 from mdltable.codes.stemmata.copying.pruning import Single, chances, lift
-from mdltable.codes.stemmata.copying.scribes import run_chances
+from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.jit import kernel
 
 # How far down an edge the root is tried. The last is at the node below it.
@@ -43,18 +43,29 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     copied = model.copied
     below = np.array([clade.bit_count() for clade in tree.clades])
     centring = constants.CENTRALITY * copied * np.log(below / np.maximum(tree.n_leaves - below, 1))
-    steps = odds - stays + gains[1] + centring[:, None] * PLACES
-    crossed = _summed_down(tree.order, tree.parents, steps[:, :, -1].T).T
-    logs = (stays[:, :-1].sum(axis=1) + crossed[:, tree.parents])[:, :, None] + steps
+    steps = odds - stays + centring[:, None] * PLACES
+    logs = stays[:, :-1].sum(axis=1, keepdims=True) + _along(tree, steps)
     logs = np.logaddexp.reduce(logs + np.log(constants.CONTRARY_PRIOR)[:, None, None])
 
     # Within an edge the root is one more lost copy. Each manuscript counts once, by its own edge.
-    another = 2 * (1 - scribes.mean(scribes.loss, run_chances())[0])
-    logs[:, :-1] += np.log(another * copied / (len(PLACES) - 1) + 1e-12)[:, None]
+    loss = float(scribes.mean(scribes.loss, constants.LOSS))
+    within = constants.WITHIN_EDGE * loss * copied / (len(PLACES) - 1)
+    logs[:, :-1] += np.log(within + 1e-12)[:, None]
     logs[:, -1] += np.log(np.where(tree.parents == len(up) - 1, 1, copied + 1e-12))
     logs[: tree.n_leaves, -1] += np.log(_end_odds(model))
+
+    length = copied * model.rate * np.where(below == 1, constants.ENDS, 1) + 1e-9
+    blind = np.outer(length, np.where(PLACES < 1, 1, 7))[:-1]
+    seeing = np.exp(logs[:-1] - np.logaddexp.reduce(logs[:-1], axis=None))
+    logs[:-1] = np.log((1 - constants.MISLED) * seeing + constants.MISLED * blind / blind.sum())
     logs[-1] = -np.inf
-    return np.asarray(logs)
+    return np.asarray(logs + _along(tree, gains[1]))
+
+
+def _along(tree: Tree, steps: Floats) -> Floats:
+    """What moving the root to each place adds up to, given what it gains within each edge."""
+    crossed = _summed_down(tree.order, tree.parents, steps[..., -1].T).T
+    return np.asarray(crossed[..., tree.parents, None] + steps)
 
 
 def _end_odds(model: Model) -> float:

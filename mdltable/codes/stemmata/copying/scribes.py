@@ -21,7 +21,7 @@ class Scribes:
     Attributes
     ----------
     pace
-        The place in `USUAL_RATES` × `UNEVENNESS`.
+        The place in `USUAL_RATES` × `EVENNESS`.
     loss, bushiness, noise
         The place in each of those.
     prior, chance
@@ -40,7 +40,8 @@ class Scribes:
         """Every guess."""
         grids = copy_densities(), constants.LOSS, constants.BUSHINESS, constants.NOISE
         pace, loss, bushiness, noise = np.indices([*map(len, grids)]).reshape(4, -1)
-        prior = np.exp(-constants.SURVIVAL_NATS * constants.LOSS[loss])
+        even = pace % len(constants.EVENNESS) == 0
+        prior = np.exp(-constants.SURVIVAL_NATS * constants.LOSS[loss] - constants.EVEN_NATS * even)
         return cls(pace, loss, bushiness, noise, prior / prior.sum(), prior / prior.sum())
 
     def likely(self) -> "Scribes":
@@ -57,7 +58,7 @@ class Scribes:
     @property
     def log_usual_rate(self) -> float:
         """The expected log rate of one copy."""
-        return float(self.mean(self.pace // len(constants.UNEVENNESS), constants.USUAL_RATES))
+        return float(self.mean(self.pace // len(constants.EVENNESS), constants.USUAL_RATES))
 
     def mendings(self, log_rates: Floats) -> Floats:
         """The rates, and the mending that goes with each: without a copy, and with one."""
@@ -70,21 +71,20 @@ class Scribes:
 def copy_densities() -> Floats:
     """Paces × generations × rates: the chance of an edge's rate, if it holds copies.
 
-    The log rate of one copy is Student's t. That of g copies is about log g more, and less spread.
+    The rate of one copy is gamma, so that of g copies is gamma with g times the shape.
     """
     generations = np.arange(1, constants.MOST_GENERATIONS + 1)[:, None]
-    spread = constants.UNEVENNESS[:, None, None]
-    skew = np.where(spread < 1, spread**2 / 2, 0) * (1 - 1 / generations)
-    centre = constants.USUAL_RATES[:, None, None, None] + np.log(generations) + skew
-    standard = (constants.LOG_RATES - centre) * np.sqrt(generations) / spread
-    density = (1 + standard**2 / constants.TAILS) ** (-(constants.TAILS + 1) / 2)
-    density /= density.sum(axis=-1, keepdims=True)
+    relative = constants.LOG_RATES - constants.USUAL_RATES[:, None, None, None]
+    logs = constants.EVENNESS[:, None, None] * (generations * relative - np.exp(relative))
+    density = np.exp(logs - np.logaddexp.reduce(logs, axis=-1, keepdims=True))
+    density = (1 - constants.WILD) * density + constants.WILD * density[:, -1:] + 1e-7
     return np.asarray(density.reshape(-1, *density.shape[2:]))
 
 
 def run_chances() -> Floats:
-    """Losses × generations: the geometric chance of each number of copies on an edge."""
-    goes_on = constants.RUNS[:, None]
+    """Paces × losses × generations: the geometric chance of each number of copies on an edge."""
+    by_pace = np.tile(constants.RUNS, len(constants.USUAL_RATES))
+    goes_on = np.outer(by_pace, np.sqrt(constants.LOSS))[..., None]
     return np.asarray((1 - goes_on) * goes_on ** np.arange(constants.MOST_GENERATIONS))
 
 

@@ -9,36 +9,25 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.search.stemmata.mdl import effort
+from mdltable.search.stemmata.mdl.fitting import Bounds
 from mdltable.search.stemmata.mdl.resampling import Replicate
 from mdltable.table.sets import as_rows
 
 
-def consensus(tree: Tree, allowed: Bools, replicates: Sequence[Replicate]) -> Ints:
-    """The number of copies on each edge of the fitted tree.
+def consensus(tree: Tree, bounds: Bounds, replicates: Sequence[Replicate]) -> Ints:
+    """The parents of the manuscripts.
 
     A witness is an ancestor where that is likelier than not, and an edge without evidence has no
-    copy. The rest is chosen for the greatest mean sign similarity to the draws.
+    copy. The rest of the copies are chosen for the greatest mean sign similarity to the draws.
     """
-    n, everyone, support = tree.n_leaves, tree.clades[-1], Counter[int]()
-    for replicate in replicates:
-        # The two edges of a root are one, if direction is left aside.
-        bare: dict[int, float] = {}
-        for clade, chance in zip(replicate.tree.clades[:-1], replicate.bare, strict=False):
-            split = min(clade, everyone ^ clade)
-            bare[split] = bare.get(split, 1.0) * chance
-        support.update({split: 1 - chance for split, chance in bare.items()})  # type: ignore[misc]
-    copied = np.array([support[min(clade, everyone ^ clade)] for clade in tree.clades])
-    copied = copied / len(replicates)
-    ancestor = np.mean([replicate.bare[:n] for replicate in replicates], axis=0)
-    copied[:n] = 1 - ancestor
-    # One edge of the root stands for both, and the other is there only if the root is lost.
-    ends = sorted(tree.children[-1])
-    copied[ends[1]] = (
-        min(copied[ends[1]], 0.5) if ends[0] >= n or ancestor[ends[0]] <= 0.5 else copied[ends[1]]
-    )
+    n, support = tree.n_leaves, _support(replicates)
+    allowed = bounds.generations(tree)
+    copied = np.array([support[split] for split in _splits(tree)])
+    # One edge of the root stands for both. The other is there only if the root must be lost.
+    copied[max(tree.children[-1])] = 0
 
-    least = ~allowed[:, 0] | (copied > effort.CLEAR)
-    least[:n] = ~allowed[:n, 0] | (ancestor <= 0.5) & allowed[:n, 1]
+    least = ~allowed[:, 0] | (copied > (effort.NO_EVIDENCE if bounds.sequences else effort.CLEAR))
+    least[:n] = ~allowed[:n, 0] | (copied[:n] >= 0.5) & allowed[:n, 1]
     most = np.where(copied < effort.NO_EVIDENCE, 0, allowed[:, 1:].sum(axis=1))
     most[:n] = allowed[:n, 1:].sum(axis=1) * least[:n]
     generations = np.ones(len(copied), np.int64)
@@ -47,7 +36,23 @@ def consensus(tree: Tree, allowed: Bools, replicates: Sequence[Replicate]) -> In
         generations[edge] += not generations[edge] and _joins_witnesses(tree, generations, edge)
     most = np.maximum(most, generations)
     most[-1] = least[-1] = generations[-1] = 0
-    return _polished(tree, generations, least, most, replicates)
+    return tree.contracted(_polished(tree, generations, least, most, replicates))
+
+
+def _splits(tree: Tree) -> list[int]:
+    """For each edge, the witnesses on the side without the first."""
+    return [clade ^ tree.clades[-1] * (clade & 1) for clade in tree.clades]
+
+
+def _support(replicates: Sequence[Replicate]) -> Counter[int]:
+    """The chance that each split is an edge with a copy. The two edges of a root are one."""
+    support = Counter[int]()
+    for replicate in replicates:
+        bare: dict[int, float] = {}
+        for split, chance in zip(_splits(replicate.tree)[:-1], replicate.bare, strict=False):
+            bare[split] = bare.get(split, 1.0) * chance
+        support.update({split: (1 - each) / len(replicates) for split, each in bare.items()})
+    return support
 
 
 def _joins_witnesses(tree: Tree, generations: Ints, edge: int) -> bool:

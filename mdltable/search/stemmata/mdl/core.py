@@ -55,8 +55,7 @@ def core_stemmata(
         for each in replicates
         for drawn in each.generations
     ]
-    copies = consensus(model.tree, settled.generations(model.tree), replicates)
-    best = Topology(model.tree.contracted(copies), n)
+    best = Topology(consensus(model.tree, settled, replicates), n)
     if given.root is None and not given.outgroup:
         best = _at_likeliest_root(best, draws)
     # A draw has a second exemplar if that would pay on resampled characters.
@@ -74,12 +73,14 @@ def _spanning_tree(collation: Collation, given: Constraints) -> Tree:
 
 
 def _at_likeliest_root(best: Topology, draws: list[Topology]) -> Topology:
-    """A witness without copies becomes the root only if that is likelier than not."""
-    chances = root_chances(best, draws, -1)[0]
-    may = np.isin(np.arange(len(chances)), best.parents) | (chances > 0.5)
-    return Topology(
-        rerooted(best.parents, int(np.where(may, chances, -1).argmax())), best.n_witnesses
-    )
+    """A witness without copies, or a new lost copy, becomes the root only if likelier than not."""
+    parents, (at, above) = best.parents, root_chances(best, draws, -1)
+    if above.max() > 0.5:
+        parents = np.append(parents, parents[above.argmax()])
+        parents[above.argmax()] = root = len(at)
+    else:
+        root = np.where(np.isin(np.arange(len(at)), parents) | (at > 0.5), at, -1).argmax()
+    return Topology(rerooted(parents, int(root)), best.n_witnesses)
 
 
 def _mixed(tree: Topology, mixtures: list[Mixture], luck: Floats) -> Topology:

@@ -18,7 +18,8 @@ DRAWS, MOST_EDGES = 256, 60_000
 
 # The triples of witnesses on which a stemma is compared with the draws.
 TRIPLES = 6000
-# An edge is a polytomy under the first support, and is drawn over the second.
+# An edge is a polytomy under the first support, and is drawn over the second. Between
+# sequences, which part two at a time, it is drawn over the first.
 NO_EVIDENCE, CLEAR = 0.15, 0.8
 
 # The rounds of seeking second exemplars, with a new fit after each.

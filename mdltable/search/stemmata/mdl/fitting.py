@@ -127,7 +127,9 @@ def stepped(
 ) -> tuple[Model, Generations]:
     """One sweep over the edges, and the numbers of copies that follow."""
     model, likelihoods = swept(model, patterns, weight, bounds.moves(model.tree, handicaps))
-    return with_generations(model, likelihoods, bounds.generations(model.tree))
+    allowed = bounds.generations(model.tree)
+    allowed[model.tree.n_leaves :, 0] &= not bounds.sequences  # Lineages part two at a time.
+    return with_generations(model, likelihoods, allowed)
 
 
 def rooted(

@@ -148,7 +148,7 @@ def _fitted(
     shape = Generations.of(tree, Scribes.unknown(), *flat, allowed).nats
     degrees = np.bincount(parents[(parents != NO_PARENT) & [*map(bool, below)]], minlength=n)
     degrees[:n] += 1
-    longer = np.maximum(generations - numbers[-1], 0).sum() * -math.log(constants.RUNS[-1])
+    longer = np.maximum(generations - numbers[-1], 0).sum() * -math.log(constants.RUNS[0])
     nats[STEMMA] += branching_nats(n, degrees.tolist()) + shape + longer
     nats[RATES] += posterior.nats - shape
     nats[HABITS] += model.habits.nats()

@@ -34,6 +34,14 @@ def report(title: str, rows: Iterable[Mapping[str, object]]) -> None:
     print(f"\n### {title}\n", *(f"| {' | '.join(line)} |" for line in lines), sep="\n", flush=True)
 
 
+def run_parts(parts: Mapping[str, Callable[[], None]]) -> None:
+    """Run the parts that the command line names, or all."""
+    if unknown := [name for name in sys.argv[1:] if name not in parts]:
+        sys.exit(f"No part {unknown[0]}; the parts are {', '.join(parts)}.")
+    for name in sys.argv[1:] or parts:
+        parts[name]()
+
+
 def _cell(value: object) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 1000 else f"{value:.4g}"

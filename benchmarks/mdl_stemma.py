@@ -171,7 +171,7 @@ def pratchet(variants: pd.DataFrame) -> float:
 
 def iqtree(variants: pd.DataFrame) -> float:
     with tempfile.TemporaryDirectory() as folder:
-        variants.mdl.write(path := Path(folder) / "collation.nex")
+        variants.mdl.write_variants(path := Path(folder) / "collation.nex")
         command = ["iqtree2", "-s", path, *"-st MORPH -m MK -B 1000 -T 1 -seed 1 -quiet".split()]
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
 

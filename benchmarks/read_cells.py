@@ -9,6 +9,7 @@ import pandas as pd
 import xarray as xr
 from harness import data_folder, report, seconds
 from pyarrow import csv
+from timing.inputs import save_maps
 
 from mdltable.readers.climate.cells import read_cells
 
@@ -48,16 +49,6 @@ def against_peers(folder):
         times = {who: round(1000 * seconds(partial(read, path))) for who, read in readers.items()}
         rows.append({"input": name, **times})
     report("read_cells against its peers, in milliseconds", rows)
-
-
-def save_maps(path, n_rows, n_steps=120, step="MS"):
-    values = np.random.default_rng(0).random((n_steps, n_rows // 100, 100), dtype=np.float32)
-    axes = {
-        "time": xr.date_range("1951", periods=n_steps, freq=step),
-        "lat": np.linspace(-80, 80, n_rows // 100),
-        "lon": np.arange(100.0),
-    }
-    xr.DataArray(values, axes, name="tmp", attrs={"units": "degC"}).to_netcdf(path)
 
 
 def growth(folder):

@@ -52,28 +52,55 @@ def of_fit(name: str, table: str, out: str = "out.parquet", **more) -> Feature:
     return Feature(name, f"fit.{name}({table})", f"{name}(fit, {table})", cli, **more)
 
 
+def of_stemma(name: str, cli: bool = True) -> Feature:
+    return Feature(name, f"found.{name}()", f"{name}(found)", f"{name} stemma --out out.csv" * cli)
+
+
+def read(label: str, file: str, **more) -> Feature:
+    call = f"read_variants('{file}')"
+    return Feature(f"read_variants {label}", f"mdl.{call}", call, **more)
+
+
+def written(label: str, suffix: str, cli: bool = True, **more) -> Feature:
+    file = f"out.{suffix}"
+    calls = f"found.write('{file}')", f"write_stemma(found, '{file}')"
+    return Feature(f"write {label}", *calls, f"show stemma --out {file}" * cli, **more)
+
+
 def picture(result: str, kind: str, options: str = "", r: str = "") -> Feature:
     call = f"{result}.plot('out.png', kind='{kind}'{options})"
     return Feature(f"plot {kind}", call, r, odd=False)
 
 
 HAMMING = "phangorn::dist.hamming(alignment, exclude = 'pairwise')"
+MONTHLY = ".groupby('time.month').mean()"
 ZLIB = {"zlib on each pair": "[len(zlib.compress(a + b)) for a in texts for b in texts]"}
 
 COLLATIONS = [
-    Feature(
-        "read_variants",
-        "mdl.read_variants('variants.csv')",
-        "read_variants('variants.csv')",
+    Feature("collate", "mdl.collate('texts')", "collate('texts')", "collate texts --out out.csv"),
+    read(
+        "CSV",
+        "variants.csv",
         peers={"pyarrow": "csv.read_csv('variants.csv').to_pandas()"},
         r_peers={"read.csv": "read.csv('variants.csv', colClasses = 'character')"},
     ),
+    read("TEI", "variants.xml", odd=False),
+    read("NEXUS", "variants.nex", odd=False),
+    read(
+        "FASTA",
+        "dna.fasta",
+        peers={"DendroPy": "dendropy.DnaCharacterMatrix.get(path='dna.fasta', schema='fasta')"},
+    ),
+    Feature("read_dates", "mdl.read_dates('dated.xml')", "read_dates('dated.xml')", odd=False),
+    Feature("read_weights", "mdl.read_weights('dated.xml', {'spelling': 0.2})", odd=False),
     of_variants(
         "write_variants",
         "'out.csv'",
         peers={"to_csv": "plain.to_csv('out.csv')"},
         r_peers={"write.csv": "write.csv(plain, 'out.csv')"},
     ),
+    Feature("write_variants NEXUS", "variants.mdl.write_variants('out.nex')", odd=False),
+    Feature("write_variants TEI", "variants.mdl.write_variants('out.xml')", odd=False),
     of_variants("coverage", peers={"notna": "plain.notna().mean(axis=1)"}),
     of_variants("fold_case", peers={"map": "plain.map(str.casefold, na_action='ignore')"}),
     of_variants("fold_punctuation"),
@@ -99,7 +126,19 @@ COLLATIONS = [
         "mdl.write_distances(square, 'out.csv')",
         peers={"to_csv": "square.to_csv('out.csv')"},
     ),
-    stemma("mdl"),
+    stemma("mdl", r_peers={"pratchet": "phangorn::pratchet(alignment, trace = 0)"}),
+    Feature(
+        "stemma mdl, constrained",
+        "variants.mdl.stemma(original=original, families=[list(variants.index[:2])])",
+        odd=False,
+    ),
+    Feature(
+        "stemma mdl, DNA",
+        "dna.mdl.stemma()",
+        "stemma(bases)",
+        r_peers={"pratchet": "phangorn::pratchet(bases, trace = 0)"},
+        odd=False,
+    ),
     stemma(
         "mst",
         peers={"scipy": "minimum_spanning_tree(squareform(pdist(factorized(plain), 'hamming')))"},
@@ -122,11 +161,24 @@ COLLATIONS = [
     Feature(
         "sign_similarity", "mdl.sign_similarity(found, edges)", "sign_similarity(found, edges)"
     ),
-    Feature("texts", "found.texts()", "texts(found)"),
-    Feature("changes", "found.changes()", "changes(found)"),
+    Feature(
+        "compare",
+        "variants.mdl.compare({'true': edges, 'found': found})",
+        "compare(variants, list(true = edges, found = found))",
+        "compare variants.csv edges.csv stemma.nwk",
+    ),
+    of_stemma("texts", cli=False),
+    of_stemma("changes", cli=False),
+    of_stemma("evidence"),
+    of_stemma("shifts"),
+    of_stemma("archetype"),
+    Feature("print stemma", "str(found)", "capture.output(found)", "show stemma"),
     Feature("save stemma", "found.save('out')", "save_result(found, 'out')"),
     Feature("load stemma", "mdl.load('stemma')", "load_result('stemma')"),
-    Feature("write_stemma", "found.write('out.nwk')", "write_stemma(found, 'out.nwk')"),
+    written("Newick", "nwk", cli=False),
+    written("TEI apparatus", "xml", cli=False),
+    written("LaTeX apparatus", "tex", cli=False),
+    written("page", "html"),
     Feature(
         "read_stemma",
         "mdl.read_stemma('stemma.nwk')",
@@ -136,6 +188,8 @@ COLLATIONS = [
     Feature("to_networkx", "found.to_networkx()"),
     Feature("to phylo", r="as.phylo(found)", rpy2="mdl.r.to_phylo(found)"),
     Feature("to evonet", r="as.evonet(found)", rpy2="mdl.r.to_evonet(found)"),
+    Feature("to multiPhylo", r="alternatives(found)", rpy2="mdl.r.to_multiphylo(found)"),
+    Feature("tidy stemma", r="list(tidy(found), glance(found), augment(found))"),
     Feature(
         "to phyDat",
         r="phangorn::as.phyDat(variants)",
@@ -148,6 +202,9 @@ COLLATIONS = [
     picture("found", "matrix"),
     picture("found", "lacunae"),
     Feature("simulate tradition", "mdl.simulate.tradition(*plain.shape)", odd=False),
+    Feature(
+        "simulate realistic", "mdl.simulate.tradition(*plain.shape, realistic=True)", odd=False
+    ),
 ]
 
 CELLS = [
@@ -161,7 +218,25 @@ CELLS = [
         },
         r_peers={"read.csv": "read.csv('cells.csv')"},
     ),
+    Feature(
+        "read_cells NetCDF",
+        "mdl.read_cells('maps.nc')",
+        "read_cells('maps.nc')",
+        peers={"xarray": f"xr.load_dataset('maps.nc'){MONTHLY}"},
+        odd=False,
+    ),
+    Feature(
+        "read_cells xarray", "mdl.read_cells(maps)", peers={"xarray": f"maps{MONTHLY}"}, odd=False
+    ),
+    Feature(
+        "align_seasons",
+        "cells.mdl.align_seasons()",
+        "align_seasons(cells)",
+        "align-seasons cells.parquet --out out.parquet",
+        odd=False,
+    ),
     cluster("mdl", None, peers={"GaussianMixture(34)": "one_thread(mixture(100).fit, values)"}),
+    Feature("cluster mdl, by area", "cells.mdl.cluster(fields=fields, weights='area')", odd=False),
     cluster("lmclus", 34),
     cluster(
         "kmeans",
@@ -177,6 +252,28 @@ CELLS = [
     ),
     of_fit("predict", "cells", peers={"GaussianMixture(34)": "one_thread(fitted.predict, values)"}),
     of_fit("impute", "gappy", peers={"KNNImputer": "KNNImputer().fit_transform(holed)"}),
+    Feature("impute a quantile", "fit.impute(gappy, quantile=0.05)", "impute(fit, gappy, 0.05)"),
+    of_fit(
+        "probabilities",
+        "cells",
+        peers={"GaussianMixture(34)": "one_thread(fitted.predict_proba, values)"},
+    ),
+    of_fit("suspects", "cells"),
+    Feature("merge", "fit.merge(2)", "merge(fit, 2)", "merge fit --n-clusters 2 --out out"),
+    Feature("describe", "fit.describe()", "describe(fit)", "describe fit"),
+    Feature("tidy clustering", r="list(tidy(fit), glance(fit), augment(fit))"),
+    Feature(
+        "ManifoldClusters",
+        "ManifoldClusters().fit_predict(values)",
+        peers={"GaussianMixture by BIC": "one_thread(best_mixture, values)"},
+        odd=False,
+    ),
+    Feature(
+        "ManifoldImputer",
+        "ManifoldImputer().fit_transform(holed)",
+        peers={"IterativeImputer": "IterativeImputer().fit_transform(holed)"},
+        odd=False,
+    ),
     of_fit("update", "cells", "out"),
     of_fit("coordinates", "cells", ""),
     of_fit("encode", "cells", "out.mdl"),
@@ -195,6 +292,7 @@ CELLS = [
     ),
     Feature("save clustering", "fit.save('out')", "save_result(fit, 'out')"),
     Feature("load clustering", "mdl.load('fit')", "load_result('fit')"),
+    Feature("to_xarray", "fit.to_xarray()", odd=False),
     Feature("to_netcdf", "fit.to_netcdf('out.nc')", "to_netcdf(fit, 'out.nc')", odd=False),
     picture("fit", "map", r="{png('out.png'); plot(fit); dev.off()}"),
     picture("fit", "profiles"),

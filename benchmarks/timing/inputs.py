@@ -8,9 +8,11 @@ import pandas as pd
 from harness import data_folder
 
 import mdltable as mdl
+from timing.features import PLAIN_SIZES
 
 FIELDS = ["t*", "p*"]
 DISTINCT_TEXTS = 10
+DATED = '<origDate when="1200"/></witness>'
 
 
 def write_collations(folder: Path, size: str, n_witnesses: int, n_loci: int) -> None:
@@ -26,9 +28,26 @@ def write_collations(folder: Path, size: str, n_witnesses: int, n_loci: int) -> 
         variants, edges = made.variants, made.edges
     variants.mdl.write_variants(folder / "variants.csv")
     edges[["parent", "child"]].to_csv(folder / "edges.csv", index=False)
-    found = variants.mdl.stemma("mst")
+    found = variants.mdl.stemma()
     found.save(folder / "stemma")
     found.write(folder / "stemma.nwk")
+    write_texts(folder, variants.drop(columns="mask"))
+    if size in PLAIN_SIZES:
+        variants.mdl.write_variants(folder / "variants.nex")
+        variants.mdl.write_variants(folder / "variants.xml")
+        dated = (folder / "variants.xml").read_text("utf-8").replace("</witness>", DATED)
+        (folder / "dated.xml").write_text(dated.replace("<app ", '<app type="spelling" '), "utf-8")
+
+
+def write_texts(folder: Path, plain: pd.DataFrame) -> None:
+    """Each witness as a transcription, and as DNA with a base for each reading."""
+    (folder / "texts").mkdir(exist_ok=True)
+    codes = factorized(plain)
+    bases = np.where(codes < 0, "N", np.array(list("ACGT"))[codes % 4])
+    with (folder / "dna.fasta").open("w") as fasta:
+        for siglum, words, row in zip(plain.index, plain.to_numpy(na_value=""), bases, strict=True):
+            (folder / "texts" / f"{siglum}.txt").write_text(" ".join(words), "utf-8")
+            print(f">{siglum}", "".join(row), sep="\n", file=fasta)
 
 
 def write_cells(folder: Path, size: str, n_rows: int, n_columns: int) -> None:
@@ -50,6 +69,19 @@ def write_cells(folder: Path, size: str, n_rows: int, n_columns: int) -> None:
     fit = cells.mdl.cluster(fields=FIELDS, n_clusters=4 if size == "wide" else 34)
     fit.save(folder / "fit")
     (folder / "cells.mdl").write_bytes(fit.encode(cells))
+    save_maps(folder / "maps.nc", n_rows)
+
+
+def save_maps(path: Path, n_rows: int, n_steps: int = 120, step: str = "MS") -> None:
+    import xarray as xr
+
+    values = np.random.default_rng(0).random((n_steps, n_rows // 100, 100), dtype=np.float32)
+    axes = {
+        "time": xr.date_range("1951", periods=n_steps, freq=step),
+        "lat": np.linspace(-80, 80, n_rows // 100),
+        "lon": np.arange(100.0),
+    }
+    xr.DataArray(values, axes, name="tmp", attrs={"units": "degC"}).to_netcdf(path)
 
 
 def factorized(plain: pd.DataFrame) -> np.ndarray:
@@ -67,6 +99,12 @@ def one_thread(work, *arguments):
         return work(*arguments)
 
 
+def best_mixture(values: np.ndarray):
+    mixture = import_module("sklearn.mixture").GaussianMixture
+    fits = (mixture(size, random_state=0).fit(values) for size in range(1, 13))
+    return min(fits, key=lambda fit: fit.bic(values))
+
+
 def imported(module: str, name: str):
     return lambda: getattr(import_module(module), name)
 
@@ -76,13 +114,15 @@ class Names(dict):
 
     def __init__(self) -> None:
         super().__init__(mdl=mdl, pd=pd, fields=FIELDS)
-        self.update(factorized=factorized, one_thread=one_thread)
+        self.update(factorized=factorized, one_thread=one_thread, best_mixture=best_mixture)
         self.makers = {
             "variants": lambda: mdl.read_variants("variants.csv"),
             "plain": lambda: self["variants"].drop(columns="mask"),
             "texts": lambda: [
                 " ".join(row).encode() for row in self["plain"].to_numpy(na_value="")
             ],
+            "dna": lambda: mdl.read_variants("dna.fasta"),
+            "original": lambda: self["plain"].mode().iloc[0, ::10].dropna().to_dict(),
             "edges": lambda: mdl.read_stemma("edges.csv"),
             "found": lambda: mdl.load("stemma"),
             "square": lambda: self["variants"].mdl.distances(),
@@ -93,6 +133,8 @@ class Names(dict):
             "values": lambda: normalised(self["cells"]),
             "holed": lambda: normalised(self["gappy"]),
             "fit": lambda: mdl.load("fit"),
+            "maps": lambda: self["xr"].load_dataset("maps.nc"),
+            "xr": lambda: import_module("xarray"),
             "blob": Path("cells.mdl").read_bytes,
             "mixture": lambda: self.mixture,
             "fitted": lambda: self.mixture(1).fit(self["values"][:2000]),
@@ -104,6 +146,11 @@ class Names(dict):
             "minimum_spanning_tree": imported("scipy.sparse.csgraph", "minimum_spanning_tree"),
             "KMeans": imported("sklearn.cluster", "KMeans"),
             "KNNImputer": imported("sklearn.impute", "KNNImputer"),
+            "IterativeImputer": imported(
+                "sklearn.experimental.enable_iterative_imputer", "IterativeImputer"
+            ),
+            "ManifoldClusters": imported("mdltable.sklearn", "ManifoldClusters"),
+            "ManifoldImputer": imported("mdltable.sklearn", "ManifoldImputer"),
         }
 
     def __missing__(self, name: str) -> object:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from importlib.util import find_spec
 from pathlib import Path
 
 from harness import data_folder
@@ -14,6 +15,8 @@ from harness import data_folder
 HERE = Path(__file__).resolve().parent
 FIRST_RUN = "first-run"
 Timing = dict[str, float]
+# By interface, feature, peer and size.
+Timings = dict[tuple[str, ...], Timing]
 
 
 def environment(folder: Path, **more: str) -> dict[str, str]:
@@ -22,12 +25,20 @@ def environment(folder: Path, **more: str) -> dict[str, str]:
     return {
         **os.environ,
         "PYTHONDONTWRITEBYTECODE": "",
-        "PYTHONPYCACHEPREFIX": str(folder / "bytecode"),
+        "PYTHONPYCACHEPREFIX": os.environ.get("PYTHONPYCACHEPREFIX", str(folder / "bytecode")),
         "PYTHONPATH": os.pathsep.join(paths),
         "RETICULATE_PYTHON": sys.executable,
+        "R_LIBS": os.pathsep.join([str(folder / "library"), os.environ.get("R_LIBS", "")]),
         "MDLTABLE_DATA": str(data_folder().resolve()),
         **more,
     }
+
+
+def install_r_package(folder: Path) -> None:
+    """Put the checkout's R package in a library of the run's own."""
+    (library := folder / "library").mkdir(exist_ok=True)
+    command = ["R", "CMD", "INSTALL", "--no-docs", "-l", library, HERE.parents[1] / "r-wrapper"]
+    subprocess.run(command, check=True, capture_output=True)
 
 
 def input_folder(folder: Path, job: str, size: str) -> Path:
@@ -42,18 +53,25 @@ def input_folder(folder: Path, job: str, size: str) -> Path:
     return place
 
 
+def python_for(interface: str) -> str:
+    """Our own Python or, if it lacks the rpy2 that is wanted, the one that is installed with R."""
+    if interface == "rpy2" and not find_spec("rpy2") and (rscript := shutil.which("Rscript")):
+        return str(Path(rscript).with_name("python"))
+    return sys.executable
+
+
 class Session:
     """A Python or R process that has run each call on the small input before it is timed."""
 
-    def __init__(self, folder: Path, in_r: bool) -> None:
-        python = [sys.executable, "-m", "timing.session"]
-        self.process = subprocess.Popen(
-            ["Rscript", HERE / "session.R"] if in_r else python,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment(folder),
-            text=True,
-        )
+    def __init__(self, folder: Path, interface: str) -> None:
+        self.folder, self.command = folder, [python_for(interface), "-m", "timing.session"]
+        if interface in ("r", "r_peers"):
+            self.command = ["Rscript", HERE / "session.R"]
+        self.start()
+
+    def start(self) -> None:
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+        self.process = subprocess.Popen(self.command, env=environment(self.folder), **pipes)
         self.warm: set[str] = set()
 
     def time(self, call: str, place: Path, limit: float) -> Timing:
@@ -61,7 +79,10 @@ class Session:
             self.warm.add(call)
             self.time(call, input_folder(place.parents[1], place.parent.name, "small"), 600)
         print(place, limit, call, sep="\t", file=self.process.stdin, flush=True)
-        return json.loads(self.process.stdout.readline())
+        if answer := self.process.stdout.readline():
+            return json.loads(answer)
+        self.start()
+        return {"error": "the process died"}
 
     def close(self) -> None:
         self.process.communicate()

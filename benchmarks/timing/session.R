@@ -13,6 +13,7 @@ new_names <- function() {
     paste(words[!is.na(words)], collapse = " ")
   }))
   delayedAssign("alignment", phangorn::as.phyDat(variants))
+  delayedAssign("bases", phangorn::read.phyDat("dna.fasta", format = "fasta"))
   delayedAssign("edges", read_stemma("edges.csv"))
   delayedAssign("found", load_result("stemma"))
   delayedAssign("cells", read_cells("cells.parquet"))
@@ -30,20 +31,27 @@ megabytes <- function(field) {
   as.numeric(gsub("\\D", "", grep(field, readLines("/proc/self/status"), value = TRUE))) / 1024
 }
 
-run <- function(code, names) {
+run <- function(code, names, limit) {
   cat("5", file = "/proc/self/clear_refs")
   set.seed(0)
   before <- megabytes("VmRSS")
   start <- Sys.time()
+  setTimeLimit(elapsed = limit)
+  on.exit(setTimeLimit())
   suppressWarnings(eval(code, names))
   c(as.numeric(Sys.time() - start, units = "secs"), megabytes("VmHWM") - before)
 }
 
-measure <- function(call, names) {
+measure <- function(call, names, limit) {
   code <- str2lang(call)
   mget(intersect(all.vars(code), ls(names)), names)
-  found <- run(code, names)
-  if (found[1] < repeat_under) found[1] <- min(found[1], replicate(2, run(code, names)[1]))
+  start <- Sys.time()
+  found <- tryCatch(run(code, names, limit), error = function(error) {
+    late <- as.numeric(Sys.time() - start, units = "secs") - limit
+    if (late < 0) stop(error) else late
+  })
+  if (length(found) == 1) return(sprintf('{"seconds": %f, "stop": %f}', limit, found))
+  if (found[1] < repeat_under) found[1] <- min(found[1], replicate(2, run(code, names, limit)[1]))
   sprintf('{"seconds": %f, "mb": %f}', found[1], found[2])
 }
 
@@ -53,7 +61,8 @@ while (length(line <- readLines(requests, 1))) {
   request <- strsplit(line, "\t")[[1]]
   setwd(request[1])
   if (is.null(loaded[[request[1]]])) loaded[[request[1]]] <- new_names()
-  writeLines(tryCatch(measure(request[3], loaded[[request[1]]]), error = function(error) {
+  names <- loaded[[request[1]]]
+  writeLines(tryCatch(measure(request[3], names, as.numeric(request[2])), error = function(error) {
     sprintf('{"error": %s}', encodeString(conditionMessage(error), quote = '"'))
   }))
   flush(stdout())

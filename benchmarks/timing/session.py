@@ -1,13 +1,16 @@
 """Times calls in one Python process. session.R is its twin.
 
 It reads lines of folder, limit and call, apart by tabs, and answers each with a line of JSON.
+A limit of 0 asks for a profile.
 """
 
 import ast
+import cProfile
 import gc
 import io
 import json
 import os
+import pstats
 import signal
 import sys
 import time
@@ -71,6 +74,16 @@ def measure(call: str, names: Names, limit: float) -> dict[str, float]:
     return {**runs[0], "seconds": min(each["seconds"] for each in runs)}
 
 
+def profile(call: str, names: Names) -> dict[str, str]:
+    """The functions in which a call spends most of its own time."""
+    with cProfile.Profile() as profiler:
+        eval(call, names)
+    found = pstats.Stats(profiler).get_stats_profile()
+    heaviest = sorted(found.func_profiles.items(), key=lambda item: -item[1].tottime)[:3]
+    shares = (f"`{name}` {each.tottime / found.total_tt:.0%}" for name, each in heaviest)
+    return {"profile": ", ".join(shares)}
+
+
 def write_input(folder: Path) -> None:
     job, size = folder.parent.name, folder.name
     write = write_cells if job == "cells" else write_collations
@@ -85,7 +98,8 @@ def main() -> None:
         folder, limit, call = line.rstrip("\n").split("\t")
         os.chdir(folder)
         try:
-            found = measure(call, loaded.setdefault(folder, Names()), float(limit))
+            names = loaded.setdefault(folder, Names())
+            found = measure(call, names, float(limit)) if float(limit) else profile(call, names)
         except Exception as error:
             signal.setitimer(signal.ITIMER_REAL, 0)
             found = {"error": repr(error)}

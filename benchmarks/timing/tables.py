@@ -7,7 +7,7 @@ from pathlib import Path
 from harness import report
 
 from timing.features import FEATURES, PLAIN_SIZES, SHAPES
-from timing.interfaces import FIRST_RUN, Timing
+from timing.interfaces import FIRST_RUN, Timing, Timings
 
 # Each heading's interface, then that of its peers.
 COLUMNS = {
@@ -17,6 +17,8 @@ COLUMNS = {
     "rpy2": ["rpy2"],
 }
 QUIET_SECONDS = 2
+# What a call may take beyond its peer's time, for its checks.
+SLACK_SECONDS = 0.05
 
 
 def figure(found: Timing | None, memory: bool = True) -> str:
@@ -60,9 +62,34 @@ def long_calls(timings: dict) -> Iterator[dict[str, object]]:
             }
 
 
-def print_tables(log: Path) -> None:
+def gaps(timings: Timings) -> Iterator[tuple[tuple[str, ...], tuple[str, ...]]]:
+    """Each of our timings, with that of a peer in the same language which beats it."""
+    own = {sides[1]: sides[0] for sides in COLUMNS.values() if len(sides) > 1}
+    for peer, theirs in timings.items():
+        key = (own.get(peer[0], ""), peer[1], "", peer[-1])
+        ours = timings.get(key, {}).get("seconds", 0)
+        if "stop" not in theirs and ours > theirs.get("seconds", ours) + SLACK_SECONDS:
+            yield key, peer
+
+
+def gap_rows(timings: Timings) -> Iterator[dict[str, object]]:
+    for key, peer in gaps(timings):
+        yield {
+            "feature": key[1] + ", from R" * (key[0] == "r"),
+            "input": key[3],
+            "seconds": figure(timings[key], memory=False),
+            "peer": peer[2],
+            "its seconds": figure(timings[peer], memory=False),
+            "profile": timings.get(("profile", *key[1:]), {}).get("profile", "") * (key[0] != "r"),
+        }
+
+
+def read_timings(log: Path) -> Timings:
     """Of several timings of one call, the last counts."""
-    timings = {tuple(key): found for key, found in map(json.loads, log.read_text().splitlines())}
+    return {tuple(key): found for key, found in map(json.loads, log.read_text().splitlines())}
+
+
+def print_tables(timings: Timings) -> None:
     tables = {
         f"{job.capitalize()}: small / usual / tenfold": rows(job, timings) for job in FEATURES
     }
@@ -72,6 +99,12 @@ def print_tables(log: Path) -> None:
         if key[0] == FIRST_RUN
     )
     tables["Progress in long calls through pandas"] = long_calls(timings)
+    tables["Where a peer is faster by over 50 ms"] = gap_rows(timings)
+    tables["Failures"] = (
+        {"call": " ".join(key), "error": " ".join(str(found["error"]).split())}
+        for key, found in timings.items()
+        if "error" in found
+    )
     for title, table in tables.items():
         if listed := list(table):
             report(title, listed)

@@ -16,7 +16,7 @@ from mdltable.readers.collations.annotations import read_dates, read_weights
 from mdltable.readers.file import File
 from mdltable.readers.grid import read_grid
 from mdltable.readers.pairs import read_pairs
-from mdltable.table.columns import locus_columns
+from mdltable.table.columns import check_unique, locus_columns
 from mdltable.table.formulas import unguard
 from mdltable.table.marks import OMISSION_MARKS
 
@@ -54,7 +54,11 @@ CONSTRAINTS = [
         metavar="COPY=EXEMPLAR|FILE",
         help="A witness's exemplar, or a table of copies and exemplars.",
     ),
-    click.option("--dates", metavar="FILE", help="A table of sigla and years, or TEI with dates."),
+    click.option(
+        "--dates",
+        metavar="FILE",
+        help="TEI, or a table: witness, year; or witness, earliest, latest.",
+    ),
     click.option("--ancestors/--no-ancestors", default=None, help="A witness may have copies."),
     click.option(
         "--contamination/--no-contamination", default=None, help="A copy may have two exemplars."
@@ -101,7 +105,7 @@ class _Known:
 
     def dates(self, path: str) -> Any:
         if not _is_xml(path):
-            return read_pairs(path)
+            return _spans(path) if read_grid(File.read(path)).width == 3 else read_pairs(path)
         dated = read_dates(path, layers=click.get_current_context().params["layers"])
         if kept := {siglum: span for siglum, span in dated.items() if siglum in self.witnesses}:
             return kept
@@ -134,6 +138,13 @@ def _is_xml(path: str) -> bool:
     return not Path(path).expanduser().is_dir() and File.read(path).text.lstrip().startswith("<")
 
 
+def _spans(path: str) -> dict[str, list[str | None]]:
+    """Each siglum's earliest and latest year. An empty cell leaves that end open."""
+    rows = _table(path, ["witness", "earliest", "latest"])
+    check_unique(sigla := pd.Index([tidy(row[0]) for row in rows]), f"rows of {path}")
+    return dict(zip(sigla, ([year or None for year in row[1:]] for row in rows), strict=True))
+
+
 def _pairs(option: str, values: Values, heading: list[str]) -> dict[str, str]:
     """Each value is NAME=TEXT, or a table of them, in which an empty cell says nothing."""
     rows: list[list[str]] = []
@@ -154,12 +165,12 @@ def _pairs(option: str, values: Values, heading: list[str]) -> dict[str, str]:
 
 
 def _table(path: str, heading: list[str]) -> list[list[str]]:
-    """The two columns under `heading`, or the only two."""
+    """The columns under `heading`, or all if there are just as many."""
     grid = read_grid(File.read(path))
     rows = [[*map(unguard, grid.row(row))] for row in range(len(grid.lines))]
     first = [cell.lower() for cell in rows[0]]
     if set(heading) <= set(first):
         return [[row[first.index(name)] for name in heading] for row in rows[1:]]
-    if grid.width != 2:
-        raise InputError(f"{path} has {grid.width} columns. Name two {' and '.join(heading)}.")
+    if grid.width != len(heading):
+        raise InputError(f"{path} has {grid.width} columns. Name these: {', '.join(heading)}.")
     return rows

@@ -49,6 +49,14 @@ def test_dates_reach_the_search(table, tmp_path):
     assert ran.stdout == expected.summary() + "\n"
 
 
+def test_dates_may_be_spans(table, tmp_path):
+    (dates := tmp_path / "d.csv").write_text("witness,earliest,latest\nA,1200,1250\nB,,1100\n")
+    run("stemma", table, "--dates", dates, "--out", tmp_path / "all")
+    assert mdl.load(tmp_path / "all").options["dates"] == {"A": [1200, 1250], "B": [None, 1100]}
+    dates.write_text("A,1200,late\n")
+    assert "--dates: 'A' has" in run("stemma", table, "--dates", dates).stderr
+
+
 def test_what_an_editor_knows_reaches_the_search(tmp_path):
     variants = mdl.simulate.tradition(7, 80, damage=0).variants.rename(index={"W2": "x, y"})
     mdl.write_variants(variants, file := tmp_path / "v.csv")

@@ -164,3 +164,16 @@ def test_published_trees_get_their_published_scores(data, tmp_path):
                 edges["child"][top].to_numpy(),
             ]
         assert 100 * mdl.sign_similarity(edges, truth) == pytest.approx(score, abs=0.005)
+
+
+def test_graphml_is_directed_from_its_top_and_other_xml_is_refused(tmp_path):
+    edges = '<edge source="A" target="B"/><edge source="C" target="B"/>'
+    path = tmp_path / "stemma.graphml"
+    path.write_text(f'<graphml><graph edgedefault="undirected">{edges}</graph></graphml>')
+    assert read_stemma(path).to_numpy().tolist() == [["A", "B", "copy"], ["B", "C", "copy"]]
+    path.write_text('<graphml><graph><edge source="A"/></graph></graphml>')
+    with pytest.raises(InputError, match="line 1: an edge needs"):
+        read_stemma(path)
+    path.write_text("<?xml version='1.0'?><TEI/>")
+    with pytest.raises(InputError, match="not GraphML"):
+        read_stemma(path)

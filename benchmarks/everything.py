@@ -54,7 +54,7 @@ def chosen(interface: str, options: argparse.Namespace) -> Iterator[tuple[str, F
                 for patterns in (options.features, options.skip)
             )
             for size in options.sizes or INTERFACES[interface] if wanted and not skipped else []:
-                if size in SHAPES[job] and (feature.odd or size in PLAIN_SIZES):
+                if size in SHAPES[job] and size in feature.sizes:
                     yield job, feature, size
 
 
@@ -107,7 +107,7 @@ def main() -> None:
     parser.add_argument("--features", nargs="+", default=["*"], metavar="GLOB")
     parser.add_argument("--skip", nargs="+", default=[], metavar="GLOB", help="features left out")
     parser.add_argument("--sizes", nargs="+", choices=SHAPES["collations"])
-    parser.add_argument("--limit", type=float, default=6, help="seconds until a call is stopped")
+    parser.add_argument("--limit", type=float, default=8, help="seconds until a call is stopped")
     parser.add_argument("--folder", type=Path, help="where to keep inputs, timings and tables")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

@@ -5,10 +5,14 @@ The calls use the names that inputs.py and session.R define. They run in the inp
 
 from dataclasses import dataclass, field
 
+PLAIN_SIZES = ("small", "usual", "tenfold")
+# For the methods that compress every pair of witnesses, and so take minutes on the wide input.
+COMPRESSED_SIZES = (*PLAIN_SIZES, "identical")
+
 
 @dataclass(frozen=True)
 class Feature:
-    """`peers` and `r_peers` map a tool's name to its call. `odd` adds the odd-shaped inputs."""
+    """`peers` and `r_peers` map a tool's name to its call. `sizes` are its inputs."""
 
     name: str
     pandas: str = ""
@@ -17,7 +21,7 @@ class Feature:
     rpy2: str = ""
     peers: dict[str, str] = field(default_factory=dict)
     r_peers: dict[str, str] = field(default_factory=dict)
-    odd: bool = True
+    sizes: tuple[str, ...] = (*PLAIN_SIZES, "wide")
 
 
 def stemma(method: str, **more) -> Feature:
@@ -26,7 +30,7 @@ def stemma(method: str, **more) -> Feature:
         f"variants.mdl.stemma('{method}')",
         f"stemma(variants, '{method}')",
         f"stemma variants.csv --method {method} --out out",
-        **more,
+        **{"sizes": (*PLAIN_SIZES, "wide", "identical"), **more},
     )
 
 
@@ -69,7 +73,7 @@ def written(label: str, suffix: str, cli: bool = True, **more) -> Feature:
 
 def picture(result: str, kind: str, options: str = "", r: str = "") -> Feature:
     call = f"{result}.plot('out.png', kind='{kind}'{options})"
-    return Feature(f"plot {kind}", call, r, odd=False)
+    return Feature(f"plot {kind}", call, r, sizes=PLAIN_SIZES)
 
 
 HAMMING = "phangorn::dist.hamming(alignment, exclude = 'pairwise')"
@@ -84,23 +88,25 @@ COLLATIONS = [
         peers={"pyarrow": "csv.read_csv('variants.csv').to_pandas()"},
         r_peers={"read.csv": "read.csv('variants.csv', colClasses = 'character')"},
     ),
-    read("TEI", "variants.xml", odd=False),
-    read("NEXUS", "variants.nex", odd=False),
+    read("TEI", "variants.xml", sizes=PLAIN_SIZES),
+    read("NEXUS", "variants.nex", sizes=PLAIN_SIZES),
     read(
         "FASTA",
         "dna.fasta",
         peers={"DendroPy": "dendropy.DnaCharacterMatrix.get(path='dna.fasta', schema='fasta')"},
     ),
-    Feature("read_dates", "mdl.read_dates('dated.xml')", "read_dates('dated.xml')", odd=False),
-    Feature("read_weights", "mdl.read_weights('dated.xml', {'spelling': 0.2})", odd=False),
+    Feature(
+        "read_dates", "mdl.read_dates('dated.xml')", "read_dates('dated.xml')", sizes=PLAIN_SIZES
+    ),
+    Feature("read_weights", "mdl.read_weights('dated.xml', {'spelling': 0.2})", sizes=PLAIN_SIZES),
     of_variants(
         "write_variants",
         "'out.csv'",
         peers={"to_csv": "plain.to_csv('out.csv')"},
         r_peers={"write.csv": "write.csv(plain, 'out.csv')"},
     ),
-    Feature("write_variants NEXUS", "variants.mdl.write_variants('out.nex')", odd=False),
-    Feature("write_variants TEI", "variants.mdl.write_variants('out.xml')", odd=False),
+    Feature("write_variants NEXUS", "variants.mdl.write_variants('out.nex')", sizes=PLAIN_SIZES),
+    Feature("write_variants TEI", "variants.mdl.write_variants('out.xml')", sizes=PLAIN_SIZES),
     of_variants("coverage", peers={"notna": "plain.notna().mean(axis=1)"}),
     of_variants("fold_case", peers={"map": "plain.map(str.casefold, na_action='ignore')"}),
     of_variants("fold_punctuation"),
@@ -117,9 +123,9 @@ COLLATIONS = [
         peers={"factorize, pdist": "pdist(factorized(plain), 'hamming')"},
         r_peers={"dist.hamming": HAMMING},
     ),
-    of_variants("distances", "'ncd'", peers=ZLIB),
+    of_variants("distances", "'ncd'", peers=ZLIB, sizes=COMPRESSED_SIZES),
     of_variants("code_lengths", "'hamming'"),
-    of_variants("code_lengths", "'gzip'"),
+    of_variants("code_lengths", "'gzip'", sizes=PLAIN_SIZES),
     of_variants("code_lengths", "'mdl'"),
     Feature(
         "write_distances",
@@ -130,14 +136,14 @@ COLLATIONS = [
     Feature(
         "stemma mdl, constrained",
         "variants.mdl.stemma(original=original, families=[list(variants.index[:2])])",
-        odd=False,
+        sizes=PLAIN_SIZES[:2],
     ),
     Feature(
         "stemma mdl, DNA",
         "dna.mdl.stemma()",
         "stemma(bases)",
         r_peers={"pratchet": "phangorn::pratchet(bases, trace = 0)"},
-        odd=False,
+        sizes=PLAIN_SIZES,
     ),
     stemma(
         "mst",
@@ -145,8 +151,8 @@ COLLATIONS = [
         r_peers={"dist.hamming, NJ": f"phangorn::NJ({HAMMING})"},
     ),
     stemma("arborescence"),
-    stemma("rhm"),
-    stemma("ncd"),
+    stemma("rhm", sizes=PLAIN_SIZES),
+    stemma("ncd", sizes=COMPRESSED_SIZES),
     Feature(
         "bootstrap 10, mst",
         "variants.mdl.stemma('mst', bootstrap=10)",
@@ -201,9 +207,11 @@ COLLATIONS = [
     picture("found", "stemma", r="{png('out.png'); plot(found); dev.off()}"),
     picture("found", "matrix"),
     picture("found", "lacunae"),
-    Feature("simulate tradition", "mdl.simulate.tradition(*plain.shape)", odd=False),
+    Feature("simulate tradition", "mdl.simulate.tradition(*plain.shape)", sizes=PLAIN_SIZES),
     Feature(
-        "simulate realistic", "mdl.simulate.tradition(*plain.shape, realistic=True)", odd=False
+        "simulate realistic",
+        "mdl.simulate.tradition(*plain.shape, realistic=True)",
+        sizes=PLAIN_SIZES,
     ),
 ]
 
@@ -223,20 +231,27 @@ CELLS = [
         "mdl.read_cells('maps.nc')",
         "read_cells('maps.nc')",
         peers={"xarray": f"xr.load_dataset('maps.nc'){MONTHLY}"},
-        odd=False,
+        sizes=PLAIN_SIZES,
     ),
     Feature(
-        "read_cells xarray", "mdl.read_cells(maps)", peers={"xarray": f"maps{MONTHLY}"}, odd=False
+        "read_cells xarray",
+        "mdl.read_cells(maps)",
+        peers={"xarray": f"maps{MONTHLY}"},
+        sizes=PLAIN_SIZES,
     ),
     Feature(
         "align_seasons",
         "cells.mdl.align_seasons()",
         "align_seasons(cells)",
         "align-seasons cells.parquet --out out.parquet",
-        odd=False,
+        sizes=PLAIN_SIZES,
     ),
     cluster("mdl", None, peers={"GaussianMixture(34)": "one_thread(mixture(100).fit, values)"}),
-    Feature("cluster mdl, by area", "cells.mdl.cluster(fields=fields, weights='area')", odd=False),
+    Feature(
+        "cluster mdl, by area",
+        "cells.mdl.cluster(fields=fields, weights='area')",
+        sizes=PLAIN_SIZES[:2],
+    ),
     cluster("lmclus", 34),
     cluster(
         "kmeans",
@@ -266,13 +281,13 @@ CELLS = [
         "ManifoldClusters",
         "ManifoldClusters().fit_predict(values)",
         peers={"GaussianMixture by BIC": "one_thread(best_mixture, values)"},
-        odd=False,
+        sizes=PLAIN_SIZES[:2],
     ),
     Feature(
         "ManifoldImputer",
         "ManifoldImputer().fit_transform(holed)",
         peers={"IterativeImputer": "IterativeImputer().fit_transform(holed)"},
-        odd=False,
+        sizes=PLAIN_SIZES[:2],
     ),
     of_fit("update", "cells", "out"),
     of_fit("coordinates", "cells", ""),
@@ -284,7 +299,11 @@ CELLS = [
         "crosstab(fit, cells$label)",
         peers={"pandas": "pd.crosstab(fit.assignments['cluster'], cells['label'])"},
     ),
-    Feature("cluster_parquet", "mdl.cluster_parquet('cells.parquet', fields=fields)", odd=False),
+    Feature(
+        "cluster_parquet",
+        "mdl.cluster_parquet('cells.parquet', fields=fields)",
+        sizes=PLAIN_SIZES[:2],
+    ),
     Feature(
         "predict_parquet",
         "mdl.predict_parquet(fit, 'cells.parquet', 'out.parquet')",
@@ -292,25 +311,24 @@ CELLS = [
     ),
     Feature("save clustering", "fit.save('out')", "save_result(fit, 'out')"),
     Feature("load clustering", "mdl.load('fit')", "load_result('fit')"),
-    Feature("to_xarray", "fit.to_xarray()", odd=False),
-    Feature("to_netcdf", "fit.to_netcdf('out.nc')", "to_netcdf(fit, 'out.nc')", odd=False),
+    Feature("to_xarray", "fit.to_xarray()", sizes=PLAIN_SIZES),
+    Feature("to_netcdf", "fit.to_netcdf('out.nc')", "to_netcdf(fit, 'out.nc')", sizes=PLAIN_SIZES),
     picture("fit", "map", r="{png('out.png'); plot(fit); dev.off()}"),
     picture("fit", "profiles"),
     picture("fit", "spread", ", cells=cells, labels='label'"),
     picture("fit", "bits", ", cells=cells, eps=[0.01], methods=['kmeans']"),
-    Feature("simulate manifolds", "mdl.simulate.manifolds(len(cells) // 3)", odd=False),
+    Feature("simulate manifolds", "mdl.simulate.manifolds(len(cells) // 3)", sizes=PLAIN_SIZES),
 ]
 
 FEATURES = {"collations": COLLATIONS, "cells": CELLS}
 
-PLAIN_SIZES = ["small", "usual", "tenfold"]
 # Each job's inputs, as rows and columns. Those of no plain size are the odd ones.
 SHAPES = {
     "collations": {
         "small": (10, 200),
         "usual": (30, 1000),
         "tenfold": (300, 1000),
-        "wide": (50, 50_000),
+        "wide": (50, 20_000),
         "identical": (300, 1000),
     },
     "cells": {

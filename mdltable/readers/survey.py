@@ -12,7 +12,7 @@ import numpy as np
 from mdltable import limits
 
 # A smaller file is refused soon enough once it has been parsed.
-WORTH_SURVEYING = 4_000_000
+WORTH_SURVEYING = 8_000_000
 # Small enough to stay in the processor's cache.
 _BLOCK = 1 << 18
 _SAMPLE = 1 << 12

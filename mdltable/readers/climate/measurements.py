@@ -95,7 +95,8 @@ def _decimal(
         return usual
     lead, doubt = 0, None
     for name, cells in columns.items():
-        marked = np.flatnonzero(numbers.matches(cells, "[.,]" if usual is None else ","))
+        found = pc.match_substring(cells, ",") if usual else pc.match_substring_regex(cells, "[.,]")
+        marked = np.flatnonzero(pc.fill_null(found, False))
         if not len(marked):
             continue
         point, comma = numbers.readable(cells.take(marked))

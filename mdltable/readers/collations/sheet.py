@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
+import pandas as pd
 
 from mdltable.arrays import Ints, Objects
 from mdltable.errors import InputError
@@ -61,7 +62,9 @@ class Sheet:
 
     def readings(self, codes: Ints) -> Ints:
         """The codes, with 0 for all that is no reading."""
-        marks = [code for code in np.unique(codes) if str(self.words[code]).casefold() in MARKS]
+        marks = [
+            code for code in pd.unique(codes.ravel()) if str(self.words[code]).casefold() in MARKS
+        ]
         return np.where((codes < FIRST_WORD) | np.isin(codes, marks), 0, codes)
 
 
@@ -77,7 +80,7 @@ def orientation(sheet: Sheet) -> str:
     heads_sigla = bool(WITNESS_LABEL.fullmatch(corner)) and not sheet.holds_readings(0)
     labelled = _either(heads_sigla, bool(LOCUS_LABEL.fullmatch(corner)))
     top, side = (sheet.text(line[1:SAMPLE]) for line in _edges(sheet))
-    if _is_coded(sheet.text(body[body > 0])) and (_are_names(top) or _are_names(side)):
+    if _is_coded(sheet, body[body > 0]) and (_are_names(top) or _are_names(side)):
         # Every locus has a reading 1, so codes can agree along a witness as well as across.
         # A table that names only one of the two names its witnesses.
         leaning = looks_of(top) - looks_of(side) or _are_names(side) - _are_names(top)
@@ -104,9 +107,13 @@ def orientation(sheet: Sheet) -> str:
     return str(found)
 
 
-def _is_coded(cells: Sequence[str]) -> bool:
+def _is_coded(sheet: Sheet, cells: Ints) -> bool:
     """Whether the readings are numbered, or lettered from a, but for a line or two of labels."""
-    tally = Counter(cell.lower() for cell in cells)
+    tally, counts = Counter[str](), np.bincount(cells)
+    for cell, count in zip(
+        sheet.text(np.flatnonzero(counts)), counts[counts > 0].tolist(), strict=True
+    ):
+        tally[cell.lower()] += count
     numbers = sum(count for cell, count in tally.items() if NUMBERED.fullmatch(cell))
     letters = tally["a"] + tally["b"] if tally["b"] else 0
     return max(numbers, letters) > 0.7 * len(cells)

@@ -58,8 +58,6 @@ NEAR = 1 / 3
 LONG_GAP = 3
 # A scribe's k changes of one type count as k ** (1 − HABIT) events. Fitted.
 HABIT = 0.75
-# So many of them are put down to chance. Fitted.
-CHANCE_REPEATS = 0.0
 # A change of letters is a spelling if the same witnesses have it this often.
 SPELLING_REPEATS = 3
 # What a change of case or punctuation counts for: transcribers and printers make them too. Fitted.
@@ -83,9 +81,9 @@ EVEN_NATS = 1.5
 # The share of scribes who are as uneven as the last, in any tradition.
 WILD = 0.05
 # The share of forks that are lost, from a chain of editions to a medieval tradition.
-LOSS = np.array([0.02, 0.1, 0.3, 0.5, 0.7, 0.9])
+LOSS = np.array([0.02, 0.15, 0.3, 0.5, 0.7, 0.95])
 # Lost copies can explain any data, so full survival starts this many nats ahead. Fitted.
-SURVIVAL_NATS = 2.0
+SURVIVAL_NATS = 2.5
 # The odds that two forks next to each other are one manuscript.
 BUSHINESS = np.array([0.25, 0.7])
 # A run of lost copies goes on with the chance √loss × `RUNS`, by evenness, up to so many
@@ -95,8 +93,10 @@ RUNS, MOST_GENERATIONS = np.array([0.6, 0.02, 0.02, 0.02, 0.02]), 6
 # rate, relative to the edges around; how much less between two forks; and their gamma shape,
 # which is under 1 so that fewer changes always speak for no copy. Fitted.
 NOISE, FORK_NOISE, NOISE_SHAPE = np.array([-3.7, -2.7, -1.7]), -0.7, 0.7
+# A witness's transcriber errs even where the edges around it are short: as if they were this long.
+NOISE_FLOOR = 0.2
 # A scribe who changes more also mends more, by this power. Fitted.
-MENDING_POWER = 0.5
+MENDING_POWER = 0.4
 
 # --- The root
 

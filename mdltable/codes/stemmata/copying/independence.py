@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.variants import Variant
 
 
@@ -42,4 +41,4 @@ def habit_sizes(holders: Bools, types: Ints) -> Floats:
     usual = (likeness(witness) - own) / np.maximum(len(types) - count, 1)
     # With few variants of other types there is no telling a habit from descent.
     usual = np.where(2 * count > len(types), 1, usual)
-    return np.maximum(own - (count - 1) * usual - constants.CHANCE_REPEATS, 1)
+    return np.maximum(own - (count - 1) * usual, 1)

@@ -92,7 +92,8 @@ def noise_densities(tree: Tree, rate: Floats) -> Floats:
     """Noises × edges × rates: the gamma chance of an edge's rate, if it holds no copy."""
     around, down, up = np.ones((3, len(rate)))
     _surroundings(tree.children, tree.order, rate, down, up, around)
-    scale = np.log(around) + constants.FORK_NOISE * (np.arange(len(rate)) >= tree.n_leaves)
+    forks = np.arange(len(rate)) >= tree.n_leaves
+    scale = np.log(around + constants.NOISE_FLOOR * ~forks) + constants.FORK_NOISE * forks
     relative = constants.LOG_RATES - scale[:, None] - constants.NOISE[:, None, None]
     density = np.exp(constants.NOISE_SHAPE * (relative - np.exp(relative))) + 1e-30
     # The lowest rate stands for all below it.

@@ -94,7 +94,7 @@ def _polished(
         gains = steps @ rising.T + steps[::-1] @ falling.T
         gains[0, generations >= most] = gains[1, (generations <= least) | stuck] = 0
         fewer, edge = np.unravel_index(gains.argmax(), gains.shape)
-        if gains[fewer, edge] <= 1e-2:
+        if gains[fewer, edge] <= effort.WORTH * len(triples):
             return generations
         step = -1 if fewer else 1
         generations[edge] += step

@@ -16,8 +16,9 @@ FEWEST_REPLICATES, MOST_REPLICATES, WORK = 16, 128, 2e7
 # The stemmata drawn from all replicates together; fewer, if they would have more edges than this.
 DRAWS, MOST_EDGES = 256, 60_000
 
-# The triples of witnesses on which a stemma is compared with the draws.
-TRIPLES = 6000
+# The triples of witnesses on which a stemma is compared with the draws, and the share of them on
+# which a copy more or fewer must gain.
+TRIPLES, WORTH = 6000, 0.001
 # An edge is a polytomy under the first support, and is drawn over the second. Between
 # sequences, which part two at a time, it is drawn over the first.
 NO_EVIDENCE, CLEAR = 0.15, 0.8

@@ -38,6 +38,7 @@ INTERFACES = {
     "cli": ["usual", "tenfold"],
     FIRST_RUN: [],
 }
+LONG_SECONDS = 3
 
 
 def calls(feature: Feature, interface: str) -> dict[str, str]:
@@ -59,18 +60,18 @@ def chosen(interface: str, options: argparse.Namespace) -> Iterator[tuple[str, F
 
 
 def is_needed(key: tuple[str, ...], earlier: Timings) -> bool:
-    """Only gaps are profiled, and a call that pandas gave up is not tried again in another way."""
+    """Only gaps are profiled, and a long call is not made again through R or the shell."""
     interface, feature, _, size = key
     ours = ("pandas", feature, "", size)
-    if "stop" in earlier.get(ours, {}) and interface in ("r", "cli", "profile"):
-        return False
+    if interface in ("r", "cli"):
+        return earlier.get(ours, {}).get("seconds", 0) < LONG_SECONDS
     return interface != "profile" or ours in dict(gaps(earlier))
 
 
 def measure(
     interface: str, options: argparse.Namespace, earlier: Timings
 ) -> Iterator[tuple[tuple[str, ...], Timing]]:
-    folder, limit = options.folder, options.limit * (interface != "profile")
+    folder, limit = options.folder, options.limit
     if interface == FIRST_RUN:
         yield from (((FIRST_RUN, name), found) for name, found in first_run(folder).items())
         return

@@ -2,6 +2,7 @@
 
 import json
 import os
+import select
 import shutil
 import subprocess
 import sys
@@ -64,25 +65,36 @@ class Session:
     """A Python or R process that has run each call on the small input before it is timed."""
 
     def __init__(self, folder: Path, interface: str) -> None:
-        self.folder, self.command = folder, [python_for(interface), "-m", "timing.session"]
+        self.command = [python_for(interface), "-m", "timing.session", "measure"]
+        self.variables = environment(folder)
         if interface in ("r", "r_peers"):
             self.command = ["Rscript", HERE / "session.R"]
+        elif interface == "profile":
+            # The profiler sees only its own thread.
+            self.command[-1], self.variables["MDLTABLE_THREADS"] = "profile", "1"
         self.start()
 
     def start(self) -> None:
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        self.process = subprocess.Popen(self.command, env=environment(self.folder), **pipes)
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+        self.process = subprocess.Popen(self.command, env=self.variables, **pipes)
         self.warm: set[str] = set()
 
     def time(self, call: str, place: Path, limit: float) -> Timing:
         if call not in self.warm:
             self.warm.add(call)
             self.time(call, input_folder(place.parents[1], place.parent.name, "small"), 600)
-        print(place, limit, call, sep="\t", file=self.process.stdin, flush=True)
-        if answer := self.process.stdout.readline():
+        self.process.stdin.write(f"{place}\t{limit}\t{call}\n".encode())
+        answer, late = self.process.stdout.readline(), False
+        if answer == b"ready\n":
+            # R's own time limit does not stop pratchet, so the whole session must go.
+            late = not select.select([self.process.stdout], [], [], limit)[0]
+            answer = b"" if late else self.process.stdout.readline()
+        if answer:
             return json.loads(answer)
+        self.process.kill()
+        self.close()
         self.start()
-        return {"error": "the process died"}
+        return {"seconds": limit, "stop": 0} if late else {"error": "the process died"}
 
     def close(self) -> None:
         self.process.communicate()

@@ -9,9 +9,6 @@ new_names <- function() {
   fields <- c("t*", "p*")
   delayedAssign("variants", read_variants("variants.csv"))
   delayedAssign("plain", as.data.frame(variants)[-ncol(variants)])
-  delayedAssign("transcriptions", apply(plain, 1, function(words) {
-    paste(words[!is.na(words)], collapse = " ")
-  }))
   delayedAssign("alignment", phangorn::as.phyDat(variants))
   delayedAssign("bases", phangorn::read.phyDat("dna.fasta", format = "fasta"))
   delayedAssign("edges", read_stemma("edges.csv"))
@@ -31,27 +28,21 @@ megabytes <- function(field) {
   as.numeric(gsub("\\D", "", grep(field, readLines("/proc/self/status"), value = TRUE))) / 1024
 }
 
-run <- function(code, names, limit) {
+run <- function(code, names) {
   cat("5", file = "/proc/self/clear_refs")
-  set.seed(0)
   before <- megabytes("VmRSS")
   start <- Sys.time()
-  setTimeLimit(elapsed = limit)
-  on.exit(setTimeLimit())
   suppressWarnings(eval(code, names))
   c(as.numeric(Sys.time() - start, units = "secs"), megabytes("VmHWM") - before)
 }
 
-measure <- function(call, names, limit) {
+measure <- function(call, names) {
   code <- str2lang(call)
   mget(intersect(all.vars(code), ls(names)), names)
-  start <- Sys.time()
-  found <- tryCatch(run(code, names, limit), error = function(error) {
-    late <- as.numeric(Sys.time() - start, units = "secs") - limit
-    if (late < 0) stop(error) else late
-  })
-  if (length(found) == 1) return(sprintf('{"seconds": %f, "stop": %f}', limit, found))
-  if (found[1] < repeat_under) found[1] <- min(found[1], replicate(2, run(code, names, limit)[1]))
+  writeLines("ready")
+  flush(stdout())
+  found <- run(code, names)
+  if (found[1] < repeat_under) found[1] <- min(found[1], replicate(2, run(code, names)[1]))
   sprintf('{"seconds": %f, "mb": %f}', found[1], found[2])
 }
 
@@ -61,8 +52,7 @@ while (length(line <- readLines(requests, 1))) {
   request <- strsplit(line, "\t")[[1]]
   setwd(request[1])
   if (is.null(loaded[[request[1]]])) loaded[[request[1]]] <- new_names()
-  names <- loaded[[request[1]]]
-  writeLines(tryCatch(measure(request[3], names, as.numeric(request[2])), error = function(error) {
+  writeLines(tryCatch(measure(request[3], loaded[[request[1]]]), error = function(error) {
     sprintf('{"error": %s}', encodeString(conditionMessage(error), quote = '"'))
   }))
   flush(stdout())

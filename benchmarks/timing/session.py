@@ -1,7 +1,7 @@
 """Times calls in one Python process. session.R is its twin.
 
 It reads lines of folder, limit and call, apart by tabs, and answers each with a line of JSON.
-A limit of 0 asks for a profile.
+Its argument is "measure" or "profile", or else a folder in which to write an input.
 """
 
 import ast
@@ -59,11 +59,15 @@ def run(code, names: Names, limit: float) -> dict[str, float]:
     return {**found, "seconds": limit, "stop": seconds - limit} if stopped else found
 
 
-def measure(call: str, names: Names, limit: float) -> dict[str, float]:
+def load(call: str, names: Names) -> None:
     for node in ast.walk(ast.parse(call)):
         if isinstance(node, ast.Name) and node.id in names.makers:
             names[node.id]
     gc.collect()
+
+
+def measure(call: str, names: Names, limit: float) -> dict[str, float]:
+    load(call, names)
     code = compile(call, "<call>", "eval")
     with event.install_recorder("numba:compile") as compiled:
         runs = [run(code, names, limit)]
@@ -74,10 +78,11 @@ def measure(call: str, names: Names, limit: float) -> dict[str, float]:
     return {**runs[0], "seconds": min(each["seconds"] for each in runs)}
 
 
-def profile(call: str, names: Names) -> dict[str, str]:
+def profile(call: str, names: Names, limit: float) -> dict[str, str]:
     """The functions in which a call spends most of its own time."""
+    load(call, names)
     with cProfile.Profile() as profiler:
-        eval(call, names)
+        run(call, names, limit)
     found = pstats.Stats(profiler).get_stats_profile()
     heaviest = sorted(found.func_profiles.items(), key=lambda item: -item[1].tottime)[:3]
     shares = (f"`{name}` {each.tottime / found.total_tt:.0%}" for name, each in heaviest)
@@ -90,7 +95,7 @@ def write_input(folder: Path) -> None:
     write(folder, size, *SHAPES[job][size])
 
 
-def main() -> None:
+def serve(work) -> None:
     warnings.simplefilter("ignore")
     signal.signal(signal.SIGALRM, signal.default_int_handler)
     loaded: dict[str, Names] = {}
@@ -98,8 +103,7 @@ def main() -> None:
         folder, limit, call = line.rstrip("\n").split("\t")
         os.chdir(folder)
         try:
-            names = loaded.setdefault(folder, Names())
-            found = measure(call, names, float(limit)) if float(limit) else profile(call, names)
+            found = work(call, loaded.setdefault(folder, Names()), float(limit))
         except Exception as error:
             signal.setitimer(signal.ITIMER_REAL, 0)
             found = {"error": repr(error)}
@@ -107,4 +111,5 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    write_input(Path(sys.argv[1])) if sys.argv[1:] else main()
+    work = {"measure": measure, "profile": profile}.get(sys.argv[1])
+    serve(work) if work else write_input(Path(sys.argv[1]))

@@ -15,7 +15,7 @@ from mdltable.jit import kernel
 from mdltable.parallel import thread_map
 from mdltable.table.columns import MASK, SIGLUM_HEADINGS, Patterns, check_unique, locus_columns
 from mdltable.table.mask import read_mask, with_mask
-from mdltable.table.numbering import Numbered, batch_width, batches, category_codes, number_cells
+from mdltable.table.numbering import Numbered, batch_width, batches, number_cells
 
 LACUNA = -1
 OMISSION = ""
@@ -132,20 +132,6 @@ class Collation:
         choices = np.insert(self.readings, self.starts[:-1], lacuna)
         shifts = self.starts[:-1] + np.arange(1, len(self.starts))
         return choices, np.add(codes.T, shifts[:, None], order="C")
-
-
-def comparable_codes(frame: pd.DataFrame, columns: Patterns | None = None) -> Ints:
-    """Witnesses × loci, equal where the readings are and `LACUNA` where there is none.
-
-    Categorical columns have such codes already, and reading their categories takes longer than
-    comparing every pair of witnesses.
-    """
-    codes = category_codes(frame) if columns is None and frame.size and MASK not in frame else None
-    if codes is None or (codes.max(axis=1) == LACUNA).any():
-        return Collation.from_frame(frame, columns).codes
-    _sigla(frame)
-    _check_indexed(frame, locus_columns(frame, None)[0])
-    return codes
 
 
 def _sigla(frame: pd.DataFrame) -> pd.Index:

@@ -17,7 +17,6 @@ BATCH_CELLS = 1 << 18
 SAMPLE = 1 << 10
 # The distinct objects that fit in the processor's nearer caches.
 TILE = 1 << 14
-_TEXT = ("string", "empty")
 
 
 class Numbered(NamedTuple):
@@ -119,17 +118,6 @@ def _categories(columns: Sequence[pd.Categorical]) -> Numbered:
     codes = np.concatenate([column.codes for column in columns]).reshape(len(columns), -1)
     meanings = np.insert(meanings[numbers], [*starts, len(numbers)], -1)
     return Numbered(codes + shifts[:, None], meanings, vocabulary)
-
-
-def category_codes(frame: pd.DataFrame) -> Ints | None:
-    """The codes that pandas holds, as rows × columns, if every column is a category of strings."""
-    arrays: list[Any] = [None] * frame.shape[1]
-    for block in frame._mgr.blocks:
-        column = block.values
-        if type(column) is not pd.Categorical or column.categories.inferred_type not in _TEXT:
-            return None
-        arrays[block.mgr_locs.as_array[0]] = column._codes  # type: ignore[attr-defined]
-    return np.concatenate(arrays).reshape(len(arrays), -1).T
 
 
 def _objects(cells: Objects) -> Numbered:

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mdltable import InputError
 from mdltable.table import numbering
-from mdltable.table.collation import LACUNA, Collation, comparable_codes
+from mdltable.table.collation import LACUNA, Collation
 
 # Words that differ only past the first 8 or 16 bytes, in length, or after a zero byte.
 WORDS = [None, "", "a", "a\0", "a\0b", "NA", "01", "1", "ä", "λόγος", "𐌰", "x" * 8, "x" * 16]
@@ -142,12 +142,3 @@ def test_sigla_left_in_a_column_are_not_taken_for_a_locus():
         frame.mdl.distances()
     assert frame.set_index("Witness").mdl.distances().loc["A", "B"] == 0
     assert frame.set_axis(["x", "y"]).mdl.distances().loc["x", "y"] == 0.5
-
-
-@pytest.mark.parametrize("words", [WORDS, [None, 1, "1", 2]])
-def test_categorical_codes_compare_as_the_readings_do(words):
-    cells = np.random.default_rng(0).choice(np.array(words, dtype=object), (30, 20))
-    frame = frame_of(cells).astype("category")
-    codes, expected = comparable_codes(frame), Collation.from_frame(frame).codes
-    assert np.array_equal(codes == LACUNA, expected == LACUNA)
-    assert np.array_equal(codes[:, None] == codes, expected[:, None] == expected)

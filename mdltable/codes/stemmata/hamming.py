@@ -21,11 +21,7 @@ THREADED_WORK = 20_000_000
 
 def hamming_distances(collation: Collation) -> Floats:
     """The share of differences for each pair of witnesses; NaN where they share no locus."""
-    return hamming_shares(collation.codes)
-
-
-def hamming_shares(codes: Ints) -> Floats:
-    """The same for witnesses × loci, where a negative code is a lacuna."""
+    codes = collation.codes
     distances = np.empty((len(codes), len(codes)))
 
     def store(top: int, differences: Ints, overlaps: Ints) -> None:

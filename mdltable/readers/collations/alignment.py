@@ -132,7 +132,7 @@ def unaligned(place: object, evidence: str) -> InputError:
     """The error for texts that have not been collated."""
     return InputError(
         f"{place} is not an aligned collation: {evidence}. Align the witnesses first, with "
-        "CollateX (https://collatex.net) for texts or a sequence aligner for DNA."
+        "collate or CollateX for texts, or a sequence aligner for DNA."
     )
 
 

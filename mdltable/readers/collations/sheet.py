@@ -102,7 +102,7 @@ def orientation(sheet: Sheet) -> str:
         raise InputError(
             f"{sheet.place}: cannot tell which way the witnesses run, since readings agree about "
             "as often along rows as along columns. Pass witnesses='rows' or witnesses='columns'. "
-            "If the texts are not aligned yet, collate them first with CollateX."
+            "If the texts are not aligned yet, use collate or CollateX first."
         )
     return str(found)
 

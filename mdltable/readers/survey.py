@@ -50,7 +50,7 @@ def blocks(stream: BufferedIOBase, place: object, check: Check) -> Iterator[byte
     is_fasta = block.startswith(b">")
     is_table = not (block.startswith(_BINARY) or _NO_TABLE.match(start))
     separator, line_end = max(b",;\t|", key=block.count), max(b"\n\r", key=block.count)
-    headings = re.split(r'[\s,;|"]+', start)
+    headings = re.findall(r'[^\s,;|"]+', start)
     while block:
         size += len(block)
         limits.check_limit(place, size, limits.UNPACKED_BYTES, "or more unpacked bytes")

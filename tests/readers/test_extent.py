@@ -73,3 +73,19 @@ def test_collatex_json_is_refused_before_it_is_parsed(saved):
 )
 def test_lines_that_are_no_loci_do_not_count(saved, content):
     assert mdl.read_variants(saved(content)).shape == (3, 151)
+
+
+def test_a_long_table_of_factors_is_counted_too(tmp_path):
+    long_table(21, 30).astype("category").to_parquet(path := tmp_path / "table", row_group_size=99)
+    with pytest.raises(LimitError, match=r"The start of .* has 21 witnesses"):
+        mdl.read_variants(path)
+
+
+def test_witnesses_are_counted_early_where_the_header_shows_their_side(saved):
+    loci, sigla = range(1, 151), [f"W{number}" for number in range(150)]
+    table = pd.DataFrame("in", pd.Index(sigla, name="witness"), pd.Index(loci, name="locus"))
+    for side, content in ("rows", table.to_csv()), ("columns", table.T.to_csv()):
+        with pytest.raises(LimitError, match=f"or more witnesses as {side}"):
+            mdl.read_variants(saved(content))
+    assert mdl.read_variants(saved(table[:20].to_csv())).shape == (20, 151)
+    assert mdl.read_variants(saved(table.iloc[:, :20].to_csv()), "columns").shape == (20, 151)

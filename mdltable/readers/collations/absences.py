@@ -49,7 +49,7 @@ def _punctuation(alignment: Alignment, marked: Bools) -> Bools:
     Beside a "?" that stands for a word, it is part of that lacuna.
     """
     wordy = np.array([any(map(str.isalnum, word or "")) for word in alignment.words])
-    stops = marked.any(axis=0)
+    stops = np.asarray(marked.any(axis=0))
     cells = alignment.codes[:, stops]
     stops[stops] = ~wordy[cells].any(axis=0) & ((cells >= FIRST_WORD).sum(axis=0) > 1)
     lost = np.pad(marked & ~stops, ((0, 0), (1, 1)))

@@ -1,6 +1,6 @@
 """Refusing a table that is too large for a collation, before its cells are held."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 import pyarrow as pa
@@ -8,21 +8,36 @@ import pyarrow as pa
 from mdltable import limits
 from mdltable.errors import LimitError
 from mdltable.readers.collations.long import named_columns
+from mdltable.readers.collations.sheet import LOCUS_LABEL, WITNESS_LABEL, looks_of
 from mdltable.readers.file import File
 from mdltable.readers.survey import Extent
 
-_BLOCK = 1 << 24
+_BLOCK, _NAMES = 1 << 24, 50
 
 
-def check_extent(extent: Extent) -> None:
-    """Neither side of a table can be longer than the text, unless it is a long table."""
+def check_extent(witnesses: str, extent: Extent) -> None:
+    """Hold each side of a table to the limit of loci, or of witnesses if they plainly run so."""
     limits.check_limit(extent.place, extent.n_columns, limits.LOCI, "or more columns")
-    if extent.n_rows > limits.LOCI and not named_columns(extent.headings):
+    if max(extent.n_rows, extent.n_columns) <= limits.WITNESSES or named_columns(extent.headings):
+        return
+    if witnesses == "auto":
+        witnesses = _plain_orientation(extent.headings)
+    count = {"rows": extent.n_rows, "columns": extent.n_columns}.get(witnesses, 0)
+    limits.check_limit(extent.place, count, limits.WITNESSES, f"or more witnesses as {witnesses}")
+    if extent.n_rows > limits.LOCI:
         raise LimitError(
             f"{extent.place} has {extent.n_rows:,} or more rows, and the limit is {limits.LOCI:,} "
             "loci. Take it in smaller parts or, if it is a long table, name its columns witness, "
             "locus and reading."
         )
+
+
+def _plain_orientation(headings: Sequence[str]) -> str:
+    """Which way the witnesses run, if both the corner and the names beside it say so."""
+    corner, looks = next(iter(headings), ""), looks_of(headings[1:_NAMES])
+    if WITNESS_LABEL.fullmatch(corner) and looks > 0:
+        return "rows"
+    return "columns" if LOCUS_LABEL.fullmatch(corner) and looks < 0 else "auto"
 
 
 def check_long_text(file: File) -> None:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -139,7 +140,7 @@ def _masked(masks: Iterable[object], loci: Sequence[str]) -> Bools:
 
 def read_columnar(file: File, layout: Layout) -> Alignment:
     """The alignment in a Parquet or Arrow file, where null is a lacuna and "" an omission."""
-    table = read_table(file, check_extent)
+    table = read_table(file, partial(check_extent, layout.witnesses))
     check_long_table(file, table)
     stored = (table.schema.pandas_metadata or {}).get("index_columns", [])
     index = [name for name in stored if name in table.column_names]

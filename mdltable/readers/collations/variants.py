@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -101,7 +102,7 @@ def read_variants(
     marks = _marks("lacuna", lacuna), _marks("omission", omission)
     with reporting(verbose):
         layout = Layout(witnesses, empty, *flags, sheet, *marks)
-        file = File.read(path, encoding, check_extent)
+        file = File.read(path, encoding, partial(check_extent, witnesses))
         alignment = _apply_marks(_read(file, layout, uncited), *marks)
         empty = "missing" if empty == "auto" and alignment.molecular else empty
         alignment = alignment if empty == "omission" else mark_uncollated(alignment)

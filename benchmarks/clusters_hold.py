@@ -1,6 +1,6 @@
 """Whether the "mdl" clusters hold on ordinary tables, and whether their doubts are honest.
 
-These are sections of mdl_clusters.py.
+Name sections to run only those.
 """
 
 import io
@@ -10,28 +10,17 @@ import subprocess
 
 import numpy as np
 import pandas as pd
+from cells import FIELDS, SEEDS, mixture_by_bic, read, run
 from harness import data_folder, report
 from sklearn.impute import KNNImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import adjusted_rand_score
-from sklearn.mixture import GaussianMixture
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
 
 import mdltable as mdl
-from mdltable.sklearn import ManifoldImputer
 
-FIELDS = ["t*", "p*"]
-SEEDS = range(3)
 MCLUST = (
     "suppressMessages(library(mclust)); set.seed(0);"
     "cat(Mclust(read.csv('stdin'), G = 1:12, verbose = FALSE)$classification, sep = '\\n')"
 )
-
-
-def read(name="climate_1deg.parquet"):
-    return mdl.read_cells(data_folder() / "climate" / name)
 
 
 def labelled_tables():
@@ -44,16 +33,6 @@ def labelled_tables():
 
 def standard(table):
     return ((table - table.mean()) / table.std().replace(0, 1)).fillna(0)
-
-
-def mixture_by_bic(values):
-    kinds = "full", "tied", "diag", "spherical"
-    fits = (
-        GaussianMixture(count, covariance_type=kind, random_state=0).fit(values)
-        for count in range(1, 13)
-        for kind in kinds
-    )
-    return min(fits, key=lambda fit: fit.bic(values))
 
 
 def mclust(table):
@@ -79,12 +58,15 @@ def no_groups():
         },
         **{
             f"Poisson({mean})": lambda rng, shape, mean=mean: rng.poisson(mean, shape)
-            for mean in (0.5, 1, 2, 3, 5, 10)
+            for mean in (0.5, 1, 3, 10)
         },
         "log-normal": lambda rng, shape: rng.lognormal(size=shape),
-        "log-normal, σ 2, correlated": lambda rng, shape: np.exp(
-            1.4 * (rng.normal(size=shape) + rng.normal(size=(shape[0], 1)))
-        ),
+        **{
+            f"log-normal, σ {sigma}, correlated": lambda rng, shape, sigma=sigma: np.exp(
+                sigma / 2**0.5 * (rng.normal(size=shape) + rng.normal(size=(shape[0], 1)))
+            )
+            for sigma in (1, 2)
+        },
         "Likert, independent": lambda rng, shape: likert(rng, shape, 0),
         "Likert, one factor": lambda rng, shape: likert(rng, shape, 1),
         "Likert, even": lambda rng, shape: rng.integers(1, 6, shape),
@@ -220,17 +202,5 @@ def suspects():
     report("Suspects among the stations, fitted before or after 200 values were spoilt", rows)
 
 
-def pipeline():
-    table = pd.read_csv(data_folder() / "labelled" / "wine.csv")
-    labels = table.pop("label")
-    gappy = table.mask(np.random.default_rng(0).random(table.shape) < 0.3)
-    rows = []
-    for imputer in ManifoldImputer(), KNNImputer():
-        steps = make_pipeline(StandardScaler(), imputer, LogisticRegression())
-        rows.append(
-            {
-                "imputer": type(imputer).__name__,
-                "accuracy": cross_val_score(steps, gappy, labels).mean(),
-            }
-        )
-    report("cross_val_score on wine with 30% of values hidden", rows)
+if __name__ == "__main__":
+    run(no_groups, unmoved, labelled, predictions, suspects)

@@ -1,35 +1,19 @@
-"""The "mdl" clusters: bits, speed, recovery, imputation, dirty data, and scale.
-
-Name sections on the command line to run only those.
-"""
+"""The "mdl" clusters: bits, recovery, speed and scale. Name sections to run only those."""
 
 import resource
 import sys
-from itertools import combinations
+import tempfile
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from harness import data_folder, report, seconds
-from sklearn.impute import KNNImputer
+from cells import FIELDS, SEEDS, mixture_by_bic, normalised, one_thread, read, run
+from harness import report, seconds
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
 from sklearn.mixture import GaussianMixture
-from threadpoolctl import threadpool_limits
 
 import mdltable as mdl
-
-FIELDS = ["t*", "p*"]
-SEEDS = range(3)
-
-
-def read(name="climate_1deg.parquet"):
-    return mdl.read_cells(data_folder() / "climate" / name)
-
-
-def normalized(cells):
-    fields = [cells.filter(regex=rf"^{field}\d") for field in "tp"]
-    return pd.concat(
-        [each / (each.max(axis=None) - each.min(axis=None)) for each in fields], axis=1
-    )
 
 
 def bits():
@@ -54,31 +38,87 @@ def bits():
 
 
 def speed():
-    cells = read()
-    values = normalized(cells).to_numpy()
-    # One thread is the faster for matrices this small.
-    with threadpool_limits(1):
-        peers = [
-            seconds(lambda s=s: GaussianMixture(34, random_state=s).fit(values), 1) for s in SEEDS
-        ]
-    ours = [seconds(lambda s=s: cells.mdl.cluster(fields=FIELDS, seed=s), 2) for s in SEEDS]
-    rows = [
-        {"seed": seed, "GaussianMixture(34), s": peer, '"mdl", s': own, "ratio": own / peer}
-        for seed, peer, own in zip(SEEDS, peers, ours, strict=True)
-    ]
+    cells, rows = read(), []
+    for seed in SEEDS:
+        mixture = GaussianMixture(34, random_state=seed)
+        peer = seconds(partial(one_thread, mixture.fit, normalised(cells)), 1)
+        own = seconds(partial(cells.mdl.cluster, fields=FIELDS, seed=seed), 2)
+        rows.append({"seed": seed, '"mdl", s': own, "GaussianMixture(34), s": peer})
+        rows[-1]["times as fast"] = peer / own
     report("One fit of the 1° climate", rows)
+
+
+def small():
+    climate, rows = read(), []
+    for size in 150, 500:
+        tables = {
+            "climate, 24 columns": climate.sample(size, random_state=0).filter(regex=r"^[tp]\d"),
+            "3 manifolds, 10 columns": mdl.simulate.manifolds(size // 3).filter(like="x"),
+            "3 blobs, 4 columns": mdl.simulate.manifolds(
+                size // 3, [0] * 3, n_columns=4, noise=0.3
+            ).filter(like="x"),
+        }
+        for name, table in tables.items():
+            values = ((table - table.mean()) / table.std()).to_numpy()
+            own = seconds(table.mdl.cluster)
+            peer = seconds(partial(one_thread, mixture_by_bic, values), 2)
+            full = seconds(partial(one_thread, mixture_by_bic, values, ["full"]), 2)
+            rows.append({"rows": size, "table": name, '"mdl", s': own, "by BIC, s": peer})
+            rows[-1] |= {"times as fast": peer / own, "by BIC, full covariances only, s": full}
+    report("Small tables, against the best of 1 to 12 components and four covariance types", rows)
+
+
+def redrawn(real, n_rows, seed):
+    """Rows of the real climate, drawn at random, with a little noise."""
+    rng, names = np.random.default_rng(seed), real.filter(regex=r"^[tp]\d").columns
+    values = normalised(real)[rng.integers(len(real), size=n_rows)]
+    values += 0.001 * rng.standard_normal(values.shape, np.float32)
+    return pd.DataFrame(values, columns=names, copy=False)
 
 
 def million():
     """Run this alone for its memory, which is the peak of the whole process."""
-    real, rng = normalized(read("climate_05deg.parquet")), np.random.default_rng(0)
-    values = real.to_numpy()[rng.integers(len(real), size=1_000_000)]
-    values += rng.normal(0, 0.001, values.shape)
-    cells, fits = pd.DataFrame(values, columns=real.columns, copy=False), []
+    usual = seconds(partial(read().mdl.cluster, fields=FIELDS))
+    cells, fits = redrawn(read("climate_05deg.parquet"), 1_000_000, 0), []
     time = seconds(lambda: fits.append(cells.mdl.cluster(fields=FIELDS)), 1)
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
-    row = {"clusters": len(fits[0].clusters), "seconds": time, "peak GB": peak}
+    row = {"clusters": len(fits[0].clusters), "seconds": time, "times the 1° fit": time / usual}
+    row["peak GB"] = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6
     report("A million rows × 24: the 0.5° climate, redrawn with noise", [row])
+
+
+def dask():
+    """It writes 2 GB of Parquet, and takes a few minutes."""
+    import dask.dataframe as dd
+    from distributed import Client, LocalCluster, progress
+
+    def work(source, out):
+        fit = mdl.cluster_parquet(source, fields=FIELDS)
+        writing = client.compute(
+            fit.predict(dd.read_parquet(source)).to_parquet(out, compute=False)
+        )
+        progress(writing, out=sys.stderr)
+        writing.result()
+
+    real, rows, written = read("climate_05deg.parquet"), [], 0
+    workers = LocalCluster(
+        n_workers=2, threads_per_worker=1, memory_limit="2GB", dashboard_address=None
+    )
+    with tempfile.TemporaryDirectory() as scratch, workers, Client(workers) as client:
+        (source := Path(scratch, "cells")).mkdir()
+        for millions in 2, 20:
+            for part in range(written, written := 4 * millions):
+                cells = redrawn(real, 250_000, part).astype(np.float32)
+                cells.to_parquet(source / f"{part:02}.parquet", use_dictionary=False)
+            time = seconds(partial(work, source, Path(scratch, f"assigned{millions}")), 1)
+            peaks = client.run(lambda: resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)
+            rows.append(
+                {
+                    "million rows": millions,
+                    "seconds": time,
+                    "peak GB in a worker": max(peaks.values()),
+                }
+            )
+    report("Parquet fitted, assigned and written on a LocalCluster of two workers", rows)
 
 
 def recovery():
@@ -107,90 +147,35 @@ def recovery():
     report("Simulated manifolds, with defaults", rows)
 
 
-def imputation():
-    truth = normalized(read())
-    hidden = np.random.default_rng(1).random(truth.shape) < 0.2
-    gappy = truth.mask(hidden)
-    guesses = {"KNNImputer": KNNImputer().fit_transform(gappy)}
-    for name, options in {'"mdl"': {}, '"mdl", n_clusters=30': {"n_clusters": 30}}.items():
-        guesses[name] = gappy.mdl.cluster(fields=FIELDS, **options).impute(gappy).to_numpy()
-    errors = {
-        name: np.sqrt(np.mean((each - truth.to_numpy())[hidden] ** 2))
-        for name, each in guesses.items()
-    }
-    rows = [
-        {"method": name, "RMSE": each, "ratio": each / errors["KNNImputer"]}
-        for name, each in errors.items()
-    ]
-    report("The 1° climate with 20% of values hidden, in normalised units", rows)
-
-
-def stations():
-    cells, rows = read("stations_climat_2019.csv"), []
-    heat, rain = (cells.filter(regex=rf"^{field}\d").max(axis=1) for field in "tp")
-    for seed in SEEDS:
-        found = cells.mdl.cluster(fields=FIELDS, seed=seed).assignments
-        flags = {
-            "over 45 °C": found["outlier"][heat > 45],
-            "over 4,000 mm": found["outlier"][rain > 4000],
-        }
-        rows.append(
-            {
-                "seed": seed,
-                "assigned": f"{(found['cluster'] >= 0).sum():,} of {len(cells):,}",
-                "flagged": found["outlier"].sum(),
-                **{name: f"{each.sum()} of {len(each)}" for name, each in flags.items()},
-            }
-        )
-    report("Stations, and the flags on those with an impossible month", rows)
-
-
-def precision():
+def partitions():
     cells, rows = read(), []
     zones = cells["koppen"].astype(str)
-    methods = {
-        '"mdl"': {},
-        '"mdl", 34': {"n_clusters": 34},
-        '"lmclus", 34': {"method": "lmclus", "n_clusters": 34},
-        '"kmeans", 34': {"method": "kmeans", "n_clusters": 34},
-    }
-    for eps in (0.001, 0.002, 0.005, 0.01):
-        for name, options in methods.items():
-            fits = [cells.mdl.cluster(fields=FIELDS, eps=eps, seed=s, **options) for s in SEEDS]
-            labels = [fit.assignments["cluster"] for fit in fits]
-            with_zones = [normalized_mutual_info_score(zones, each) for each in labels]
-            between = [adjusted_rand_score(*two) for two in combinations(labels, 2)]
-            files = [8 * len(fit.encode(cells, index=False)) for fit in fits]
+    for eps in 0.001, 0.01:
+        fit = partial(cells.mdl.cluster, fields=FIELDS, eps=eps)
+        found = fit()
+        fits = {
+            '"mdl"': found,
+            '"mdl", merged': found.merge(34),
+            '"mdl", n_clusters': fit(n_clusters=34),
+            '"lmclus"': fit("lmclus", n_clusters=34),
+            '"kmeans"': fit("kmeans", n_clusters=34),
+            "Köppen": cells.mdl.score(zones, eps=eps, fields=FIELDS),
+        }
+        for name, each in fits.items():
+            labels = each.assignments["cluster"]
             rows.append(
                 {
                     "eps": eps,
                     "partition": name,
-                    "clusters": round(np.mean([len(fit.clusters) for fit in fits])),
-                    "own code": np.mean([fit.bits for fit in fits]) / len(cells),
-                    '"mdl" code': np.mean(files) / len(cells),
-                    "NMI with Köppen": f"{np.mean(with_zones):.2f}",
-                    "ARI between seeds": f"{np.mean(between):.2f}",
+                    "clusters": len(each.clusters),
+                    "bits a cell": cells.mdl.score(labels, eps=eps, fields=FIELDS).bits
+                    / len(cells),
+                    "NMI with Köppen": f"{normalized_mutual_info_score(zones, labels):.2f}",
                 }
             )
-        given = cells.mdl.score(zones, eps=eps, fields=FIELDS)
-        rows.append(
-            {
-                "eps": eps,
-                "partition": "Köppen",
-                "clusters": len(given.clusters),
-                '"mdl" code': given.bits / len(cells),
-            }
-        )
-    report("Bits a cell against eps on the 1° climate, mean of three seeds", rows)
-
-
-def main():
-    sections = million, bits, speed, recovery, imputation, stations, precision
-    mdl.simulate.climate(step=8, missing=0.1).mdl.cluster()
-    for section in sections:
-        if section.__name__ in sys.argv[1:] or len(sys.argv) == 1:
-            section()
+    report("Partitions of the 1° climate, each priced by `score`", rows)
 
 
 if __name__ == "__main__":
-    main()
+    mdl.simulate.climate(step=3, missing=0.01).mdl.cluster()
+    run(million, bits, speed, small, recovery, partitions, dask)

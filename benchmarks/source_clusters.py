@@ -1,13 +1,11 @@
-"""LMCLUS and k-means against scikit-learn, and the inexact code's choice of dimension."""
+"""LMCLUS at its paper's settings and on simulated manifolds, and the inexact code's dimension."""
 
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
-from harness import data_folder, report, seconds
+from cells import FIELDS, SEEDS, read, run
+from harness import report
 from sklearn.metrics import adjusted_rand_score, normalized_mutual_info_score
-from sklearn.mixture import GaussianMixture
-from threadpoolctl import threadpool_limits
 
 import mdltable as mdl
 from mdltable.codes.clusters.inexact import price
@@ -19,40 +17,15 @@ PAPER = {"n_clusters": 34, "best_bound": 0.4, "sampling_factor": 0.1, "min_clust
 
 
 def climate():
-    cells = pd.read_parquet(data_folder() / "climate" / "climate_1deg.parquet")
-    fields = [cells.filter(regex=rf"^{field}\d").to_numpy() for field in "tp"]
-    values = np.hstack([(field - field.mean()) / np.ptp(field) for field in fields])
-
-    def agreement(labels):
-        return normalized_mutual_info_score(cells["koppen"].astype(str), labels)
-
-    mixture = GaussianMixture(34, random_state=0)
-    peer = seconds(lambda: mixture.fit(values), repeats=1)
-    rows = [
-        {
-            "method": "GaussianMixture(34)",
-            "NMI": agreement(mixture.predict(values)),
-            "seconds": peer,
-        }
-    ]
-    for method, options in [("lmclus", PAPER), ("kmeans", {"n_clusters": 34})]:
-        fits = []
-
-        def run(method=method, options=options, fits=fits):
-            fits.append(cells.mdl.cluster(method, fields=["t*", "p*"], seed=len(fits), **options))
-
-        time = seconds(run, repeats=5)
-        scores = [agreement(fit.assignments["cluster"]) for fit in fits]
-        rows.append(
-            {
-                "method": method,
-                "NMI": f"{min(scores):.3f}–{max(scores):.3f}",
-                "seconds": time,
-                "share of the mixture's time": time / peer,
-                "bits a cell": np.mean([fit.bits for fit in fits]) / len(cells),
-            }
+    cells, rows = read(), []
+    for seed in SEEDS:
+        fit = cells.mdl.cluster("lmclus", fields=FIELDS, seed=seed, **PAPER)
+        agreement = normalized_mutual_info_score(
+            cells["koppen"].astype(str), fit.assignments["cluster"]
         )
-    report("LMCLUS and k-means on 1° climate, five seeds, one thread", rows)
+        rows.append({"seed": seed, "clusters": len(fit.clusters), "NMI with Köppen": agreement})
+        rows[-1]["bits a cell, inexact code"] = fit.bits / len(cells)
+    report("LMCLUS on the 1° climate, at the settings of its paper", rows)
 
 
 def recovery():
@@ -90,13 +63,5 @@ def dimension():
     report("Bits over the least, for 1,000 rows on 5 of 10 dimensions", rows)
 
 
-def main():
-    # Threads slow the mixture's small matrix products, which would flatter the ratio.
-    with threadpool_limits(1):
-        climate()
-    recovery()
-    dimension()
-
-
 if __name__ == "__main__":
-    main()
+    run(climate, recovery, dimension)

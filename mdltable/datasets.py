@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from mdltable.arrays import Floats, Ints
+from mdltable.arrays import Floats
 from mdltable.atomic import PathLike, staged
 from mdltable.clusters import checked_options, cluster_values, scaling_options
 from mdltable.errors import InputError, check_count
@@ -17,12 +17,22 @@ from mdltable.parallel import progress
 from mdltable.readers.arrow import parquet_frames
 from mdltable.results.clustering import Clustering
 from mdltable.search.clusters.mdl.sample import SEARCHED_ROWS
-from mdltable.table.cells import Fields, Scale, canonical_order, measurement_columns, measurements
+from mdltable.table.cells import (
+    Fields,
+    Scale,
+    canonical_order,
+    measurement_columns,
+    measurements,
+    row_hashes,
+)
 from mdltable.table.columns import Patterns
 from mdltable.table.coordinates import coordinate_names
 from mdltable.table.weights import weight_columns
 
 _BATCH_ROWS = 1 << 16
+
+# Some rows: the columns that are only carried along, and the measurements.
+Part = tuple[pd.DataFrame, Floats]
 
 
 def cluster_parquet(
@@ -64,15 +74,10 @@ def cluster_parquet(
     if not isinstance(weights, str | None):
         raise InputError("weights= for a dataset must be 'area' or the name of a column.")
     aside = weight_columns(first, weights)
-    picked, carried = (
-        measurement_columns(first, columns, aside),
-        [*coordinate_names(first.columns), *aside],
-    )
-    places, values = first.iloc[:0][carried], np.zeros((0, len(picked)))
-    for batch in chain([first], batches):
-        values = np.vstack([values, measurements(batch, picked)])
-        kept = _drawn(values, size)
-        places, values = pd.concat([places, batch[carried]]).iloc[kept], values[kept]
+    picked = measurement_columns(first, columns, aside)
+    carried = [*coordinate_names(first.columns), *aside]
+    parts = ((batch[carried], measurements(batch, picked)) for batch in chain([first], batches))
+    places, values = _sampled(parts, size)
     scale = Scale.of(values, picked, fields, normalize)
     fit = cluster_values(places, scale, scale.normalized(values), settings, weights)
     if out is not None:
@@ -121,13 +126,38 @@ def _places(batch: pd.DataFrame) -> pd.DataFrame:
     return batch[coordinate_names(batch.columns)]
 
 
-def _drawn(values: Floats, size: int) -> Ints:
+def _sampled(parts: Iterator[Part], size: int) -> Part:
+    """The rows that `_drawn` would take from all the parts together."""
+    held, n_waiting = [_drawn([next(parts)], size)], 0
+    bounds = _bounds(held[0][1], size)
+    for places, values in parts:
+        last, lows, highs = bounds
+        wanted = (row_hashes(values) <= last) | ((values <= lows) | (values >= highs)).any(axis=1)
+        held.append((places[wanted], values[wanted]))
+        if (n_waiting := n_waiting + int(wanted.sum())) > size:
+            held, n_waiting = [_drawn(held, size)], 0
+            bounds = _bounds(held[0][1], size)
+    return _drawn(held, size)
+
+
+def _bounds(values: Floats, size: int) -> tuple[np.uint64, Floats, Floats]:
+    """What a later row must reach to displace one of these: the last hash, or a column's end."""
+    last = np.sort(row_hashes(values))[size - 1] if len(values) >= size else ~np.uint64(0)
+    lows = np.fmin.reduce(values, initial=np.inf)
+    return last, lows, np.fmax.reduce(values, initial=-np.inf)
+
+
+def _drawn(parts: list[Part], size: int) -> Part:
     """The first rows in canonical order, and those with each column's least and greatest value."""
+    places, values = pd.concat([part[0] for part in parts]), np.vstack([part[1] for part in parts])
+    if len(values) <= size:
+        return places, values
     order = canonical_order(values)
     shuffled = values[order]
     lows = np.nan_to_num(shuffled, nan=np.inf).argmin(axis=0)
     highs = np.nan_to_num(shuffled, nan=-np.inf).argmax(axis=0)
-    return np.unique(np.concatenate([order[:size], order[lows], order[highs]]))
+    kept = np.unique(np.concatenate([order[:size], order[lows], order[highs]]))
+    return places.iloc[kept], values[kept]
 
 
 def _check_apart(source: PathLike, out: PathLike) -> None:

@@ -37,7 +37,7 @@ class _Manifolds(base.BaseEstimator):  # type: ignore[misc,name-defined]
 
     def _fit(self, table: Any) -> None:
         values = self._values(table, reset=True)
-        self._seen = ~np.isnan(values).all(axis=0)
+        self._seen = np.asarray(~np.isnan(values).all(axis=0))
         frame, options = self._frame(values)[0], self.get_params()
         if not isinstance(seed := options.pop("random_state"), int | np.integer):
             seed = validation.check_random_state(seed).randint(2**31)

@@ -195,11 +195,11 @@ def test_the_lmclus_test_data_has_dimensions_2_2_1(data):
     assert adjusted_rand_score(rows[10], fit.assignments["cluster"]) == 1
 
 
-def test_the_climate_takes_under_110_bits_a_cell(data):
+def test_the_climate_takes_under_109_bits_a_cell(data):
     cells = mdl.read_cells(data / "climate" / "climate_1deg.parquet")
     fit = cells.mdl.cluster(fields=["t*", "p*"])
     assert 8 * len(fit.encode(cells, index=False)) == pytest.approx(fit.bits, rel=1e-4)
-    assert fit.bits < 110 * len(cells)
+    assert fit.bits < 109 * len(cells)
 
 
 def test_every_station_is_assigned_and_gross_errors_are_flagged(data):

@@ -280,7 +280,7 @@ CELLS = [
     Feature(
         "ManifoldClusters",
         "ManifoldClusters().fit_predict(values)",
-        peers={"GaussianMixture by BIC": "one_thread(best_mixture, values)"},
+        peers={"GaussianMixture by BIC": "one_thread(mixture_by_bic, values)"},
         sizes=PLAIN_SIZES[:2],
     ),
     Feature(

@@ -5,12 +5,12 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from cells import FIELDS, mixture_by_bic, normalised, one_thread
 from harness import data_folder
 
 import mdltable as mdl
 from timing.features import PLAIN_SIZES
 
-FIELDS = ["t*", "p*"]
 DISTINCT_TEXTS = 10
 DATED = '<origDate when="1200"/></witness>'
 
@@ -88,23 +88,6 @@ def factorized(plain: pd.DataFrame) -> np.ndarray:
     return pd.factorize(plain.to_numpy().ravel())[0].reshape(plain.shape)
 
 
-def normalised(cells: pd.DataFrame) -> np.ndarray:
-    fields = [cells.filter(regex=f"^{field}").to_numpy(float) for field in "tp"]
-    return np.hstack([field / (np.nanmax(field) - np.nanmin(field)) for field in fields])
-
-
-def one_thread(work, *arguments):
-    """Threads slow a mixture's small matrix products, which would flatter us."""
-    with import_module("threadpoolctl").threadpool_limits(1):
-        return work(*arguments)
-
-
-def best_mixture(values: np.ndarray):
-    mixture = import_module("sklearn.mixture").GaussianMixture
-    fits = (mixture(size, random_state=0).fit(values) for size in range(1, 13))
-    return min(fits, key=lambda fit: fit.bic(values))
-
-
 def imported(module: str, name: str):
     return lambda: getattr(import_module(module), name)
 
@@ -114,7 +97,7 @@ class Names(dict):
 
     def __init__(self) -> None:
         super().__init__(mdl=mdl, pd=pd, fields=FIELDS)
-        self.update(factorized=factorized, one_thread=one_thread, best_mixture=best_mixture)
+        self.update(factorized=factorized, one_thread=one_thread, mixture_by_bic=mixture_by_bic)
         self.makers = {
             "variants": lambda: mdl.read_variants("variants.csv"),
             "plain": lambda: self["variants"].drop(columns="mask"),

@@ -18,7 +18,7 @@ from mdltable.errors import InputError, check_count, counted, listing
 from mdltable.results import streams
 from mdltable.results.account import Account, updated_account
 from mdltable.results.description import central_places, describe
-from mdltable.results.gaps import filled_frame, suspect_table
+from mdltable.results.gaps import filled_frame, suspect_table, tidied
 from mdltable.results.pieces import Pieces
 from mdltable.results.result import Result, make_ledger
 from mdltable.search.clusters.mdl.fit import Goal
@@ -100,7 +100,7 @@ class Clustering(Result, kind="clustering"):
         """
         if _is_dask(new):
             return self._by_partition(Clustering.predict, new)
-        values = self._scale.read(new)
+        values = self._read(new)
         placement = self._pieces.model.place(values)
         return _assigned(
             self._pieces, placement, self._pieces.extents.novel(values, placement), new.index
@@ -114,7 +114,7 @@ class Clustering(Result, kind="clustering"):
         """
         if _is_dask(frame):
             return self._by_partition(Clustering.probabilities, frame)
-        voters, chances = self._pieces.model.votes(self._scale.read(frame))
+        voters, chances = self._pieces.model.votes(self._read(frame))
         table = np.zeros((len(frame), len(self.clusters)))
         np.add.at(table, (np.arange(len(frame))[:, None], self._pieces.cluster_of(voters)), chances)
         table /= table.sum(axis=1, keepdims=True)
@@ -131,15 +131,13 @@ class Clustering(Result, kind="clustering"):
             raise InputError(f"quantile={quantile!r} must lie between 0 and 1, such as 0.05.")
         if _is_dask(frame):
             return self._by_partition(partial(_impute_partition, quantile=quantile), frame)
-        values, model = self._scale.read(frame), self._pieces.model
-        guesses = (
-            model.complete(values)
-            if quantile is None
-            else model.predictor.complete(values, float(quantile))
-        )
-        return filled_frame(
-            frame, self._scale.columns, np.isnan(values), self._scale.restored(guesses)
-        )
+        values, model = self._read(frame), self._pieces.model
+        if quantile is None:
+            guesses = self._scale.restored(model.complete(values))
+        else:
+            guesses = self._scale.restored(model.predictor.complete(values, float(quantile)))
+            guesses = tidied(guesses, self.options["eps"] * self._scale.ranges)
+        return filled_frame(frame, self._scale.columns, np.isnan(values), guesses)
 
     def suspects(self, frame: pd.DataFrame) -> pd.DataFrame:
         """The values that look wrong, worst first, by the index of their row.
@@ -147,7 +145,7 @@ class Clustering(Result, kind="clustering"):
         Each has its `column`, its `value`, what was `expected` from the rest of the row, and the
         `bits` by which it is likelier to be an error than to be right, if errors were common.
         """
-        bits, expected = self._pieces.model.predictor.suspects(self._scale.read(frame))
+        bits, expected = self._pieces.model.predictor.suspects(self._read(frame))
         return suspect_table(frame, self._scale.columns, bits, self._scale.restored(expected))
 
     def merge(self, n_clusters: int) -> "Clustering":
@@ -199,7 +197,7 @@ class Clustering(Result, kind="clustering"):
                 f"A {self.options['method']!r} fit cannot be updated. Fit with method='mdl', or "
                 "cluster the old and new rows together."
             )
-        values = self._scale.read(new)
+        values = self._read(new)
         check_rows(new)
         check_reach(values, self.options["eps"], self._scale.columns)
         scale = replace(self._scale, signed=self._scale.signed | self._scale.signed_in(values))
@@ -216,7 +214,7 @@ class Clustering(Result, kind="clustering"):
         For the table that an "mdl" fit was made from, the length is `bits`, the index aside. The
         clusters of "lmclus" and "kmeans" are written in the "mdl" code, so theirs differs.
         """
-        values = self._scale.read(frame)
+        values = self._read(frame)
         return streams.encode(
             self._pieces.model, self._scale, self._goal, values, frame.index if index else None
         )
@@ -227,7 +225,7 @@ class Clustering(Result, kind="clustering"):
         They are in normalised units from the centre, along the directions in `axes`, and null
         past the cluster's dimension. Gaps count as `impute` fills them.
         """
-        values, manifolds = self._scale.read(frame), self._pieces.manifolds
+        values, manifolds = self._read(frame), self._pieces.manifolds
         labels = self._pieces.cluster_of(self._pieces.model.place(values).cluster)
         filled = self._pieces.model.complete(values)
         along = np.full((len(values), max(each.dimension for each in manifolds)), np.nan)
@@ -290,6 +288,12 @@ class Clustering(Result, kind="clustering"):
         if len(shown) > MOST_CLUSTERS_SHOWN:
             lines.append(f"and {len(shown) - MOST_CLUSTERS_SHOWN:,} more")
         return "\n".join(lines)
+
+    def _read(self, frame: pd.DataFrame) -> Floats:
+        """A frame's normalised values. Absurd ones are drawn in, so that squares are finite."""
+        with np.errstate(over="ignore"):
+            values, farthest = self._scale.read(frame), min(1e30 * self.options["eps"], 1e150)
+        return values.clip(-farthest, farthest, out=values)
 
     def _by_partition(self, method: Callable[..., pd.DataFrame], frame: Any) -> pd.DataFrame:
         """A method mapped over a Dask dataframe. Workers get the model without the fitted rows."""

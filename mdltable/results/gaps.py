@@ -43,6 +43,13 @@ def filled_frame(
     return with_mask(filled, still, every).reindex(columns=frame.columns)
 
 
+def tidied(guesses: Floats, precisions: Floats) -> Floats:
+    """Guesses without the dust of arithmetic, so that an interval from 0 or 3 holds that value."""
+    decimals = 5 - np.floor(np.log10(precisions + 1e-300))
+    units = 10.0 ** decimals.clip(0, 22)
+    return np.where(decimals <= 22, np.rint(guesses * units) / units, guesses)
+
+
 def suspect_table(
     frame: pd.DataFrame, columns: pd.Index, bits: Floats, expected: Floats
 ) -> pd.DataFrame:

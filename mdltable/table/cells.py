@@ -192,10 +192,10 @@ class Scale:
         return cls(columns, np.array(origins), ranges, signed)
 
     def normalized(self, values: Floats) -> Floats:
-        """Values in the input's units as normalised ones."""
-        shifted = values - self.origins
-        shifted /= self.ranges
-        return shifted
+        """Values in the input's units as normalised ones, in place."""
+        values -= self.origins
+        values /= self.ranges
+        return values
 
     def restored(self, values: Floats) -> Floats:
         """Undo `normalized`."""

@@ -49,6 +49,42 @@ def test_a_saved_fit_serves_every_command(cells):
     assert mdl.load("fit").clusters["size"].sum() == 2 * len(cells)
 
 
+def printed(line):
+    return pd.read_csv(io.StringIO(run(line)))
+
+
+def test_doubts_merges_and_seasons_are_those_of_python(cells):
+    run("cluster cells.csv --field t* --field p* --weights area --out fit")
+    fit = cells.mdl.cluster(fields=["t*", "p*"], weights="area")
+    assert printed("probabilities fit cells.csv")["1"].tolist() == pytest.approx(
+        fit.probabilities(cells)[1].tolist()
+    )
+    assert printed("impute fit cells.csv --quantile 0.1")["t01"].tolist() == pytest.approx(
+        fit.impute(cells, 0.1)["t01"].tolist()
+    )
+    cells.drop(columns="mask").iloc[:3].assign(t07=lambda rows: [*rows["t07"][:2], 90]).to_csv(
+        "typo.csv", index=False
+    )
+    assert printed("suspects fit typo.csv").iloc[0, :3].tolist() == [2, "t07", 90]
+    run("merge fit --n-clusters 2 --out few")
+    assert printed("describe few")["lies"].tolist() == fit.merge(2).describe()["lies"].tolist()
+    assert "2 clusters" in run("cluster cells.csv --merge 2")
+    assert printed("align-seasons cells.csv")["p01"].tolist() == pytest.approx(
+        cells.mdl.align_seasons()["p01"].tolist(), nan_ok=True
+    )
+
+
+@pytest.mark.parametrize("name", [None, "station"])
+@pytest.mark.parametrize("line", ["cluster", "cluster --batches", "predict fit", "impute fit"])
+def test_ids_that_pandas_holds_as_a_range_come_through(cells, line, name):
+    ids = pd.RangeIndex(1001, 1031, name=name)
+    table = cells.filter(like="t0").iloc[:30].set_axis(ids)
+    table.to_parquet("ids.parquet")
+    table.mdl.cluster().save("fit")
+    run(f"{line} ids.parquet --out out.parquet")
+    assert pd.read_parquet("out.parquet").index.equals(ids)
+
+
 def test_score_and_batches(cells):
     assert f"{cells.mdl.score('zone', eps=0.01).bits:,.0f} bits" in run(
         "score-clusters cells.csv --by zone --eps 0.01"

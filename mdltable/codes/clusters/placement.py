@@ -45,6 +45,7 @@ def enlist(best: Ints, least: Floats, row: int, cluster: int, cost: float) -> No
 
 def members(labels: Ints, n_clusters: int) -> list[Ints]:
     """The row numbers of each cluster."""
-    order = np.argsort(labels, kind="stable")
+    # Numbers of two bytes are sorted by radix.
+    order = np.argsort(labels.astype(np.int16) if n_clusters < 1 << 15 else labels, kind="stable")
     starts = np.searchsorted(labels[order], np.arange(n_clusters)).tolist()
     return [order[start:stop] for start, stop in pairwise([*starts, len(order)])]

@@ -146,13 +146,14 @@ class _Search:
         n_trials = self.settings.n_trials(len(rows), dimension, n_found)
         trials = _distinct_draws(self.rng, len(sample), n_trials, dimension + 1)
         share = least * len(sample) // len(rows)
-        # Single precision is enough to rank trials, once the rows are centred.
-        columns = np.ascontiguousarray((sample - sample[0]).T, dtype=np.float32)
-        trial, cut = best_trial(columns, trials, share, self.fitter.width)
+        # Single precision is enough to rank trials, once rows are centred and near 1 in size.
+        unit = 2.0 ** np.round(np.log2(self.fitter.width) + 10)
+        columns = np.ascontiguousarray((sample - sample[0]).T / unit, dtype=np.float32)
+        trial, cut = best_trial(columns, trials, share, self.fitter.width / unit)
         if trial < 0:
             return None
         distances = _distances(rows, Moments.of(sample[trials[trial]]), dimension)
-        goodness, near = best_cut(distances, least, self.fitter.width)[0], distances < cut
+        goodness, near = best_cut(distances, least, self.fitter.width)[0], distances < cut * unit
         for _ in range(_REFITS if near.any() else 0):
             distances = _distances(rows, Moments.of(rows[near]), dimension)
             refitted, cut = best_cut(distances, least, self.fitter.width)

@@ -120,10 +120,12 @@ def code_number(
         before, after, first, stop = line
         middle = through(after, before, first, stop, mean)
         centre = math.floor(min(max(middle, -LARGEST), LARGEST) + 0.5)
-        reach = through(after, before, first, stop, mean + scale)
-        reach -= through(after, before, first, stop, mean - scale)
         # Buckets of many levels would blur a pile, so they are no wider than the line needs.
-        shift = _shift(min(reach / 2, (before[stop - 1] - before[first]) / 64))
+        shift = _shift((before[stop - 1] - before[first]) / 64)
+        if shift:
+            reach = through(after, before, first, stop, mean + scale)
+            reach -= through(after, before, first, stop, mean - scale)
+            shift = min(shift, _shift(reach / 2))
     edge, stride = (centre - 0.5 - mean) / scale, (1 << shift) / scale
 
     def below(bucket: int) -> int:

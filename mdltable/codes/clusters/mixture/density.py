@@ -64,9 +64,19 @@ class Density:
         return padded(self.whiteners)
 
     @cached_property
-    def origins(self) -> Floats:
-        """Each centre times its `padded` whitener."""
-        return (self.centres[:, None, :] @ self.padded[:, : self.centres.shape[1]])[:, 0]
+    def sketches(self) -> Floats:
+        """Four orthonormal mixtures of each `padded` whitener's columns: the most telling ones.
+
+        They are those in which the other clusters lie farthest off, and give a distance that is
+        never more than the true one, for a quarter of the work.
+        """
+        spread = Moments(np.ones(len(self)), self.centres, self.factors @ self.factors.mT).pooled()
+        white = self.padded[:, : self.centres.shape[1]]
+        # Two rounds of subspace iteration are near enough, and far quicker than eigenvectors.
+        scatters = white.mT @ spread.scatters @ white
+        start = np.random.default_rng(0).normal(size=(white.shape[2], 4))
+        axes = scatters @ np.linalg.qr(scatters @ start).Q
+        return np.asarray(self.padded @ np.linalg.qr(axes).Q)
 
     @cached_property
     def stiffness(self) -> Floats:
@@ -76,7 +86,7 @@ class Density:
     @cached_property
     def log_volumes(self) -> Floats:
         """log₂ det L."""
-        volumes: Floats = np.log2(self.factors.diagonal(axis1=1, axis2=2)).sum(axis=1)
+        volumes: Floats = np.add.reduce(np.log2(self.factors.diagonal(0, 1, 2)), 1)
         return volumes
 
     def measure(self, rows: Warped, candidates: Ints) -> tuple[Floats, Floats]:
@@ -209,6 +219,8 @@ def _measure(
                 row, blur = pair // np.uint32(width), 0.0
                 for column in range(n_columns):
                     offset[column] = values[row, column] - centre[column]
+                # A sum in a loop that also writes is ordered by where the arrays happen to lie.
+                for column in range(n_columns):
                     blur += noise[row, column] * stiffness[column]
                 counts[line], found[line] = n_present[row], blur * n_present[row]
                 bits[pair] = base_bits[cluster]

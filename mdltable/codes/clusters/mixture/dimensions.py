@@ -18,7 +18,7 @@ def manifold_dimensions(factors: Floats, steps: Floats, ranges: Floats) -> Ints:
     residuals are even in the input's own units, those units may lower the count. An axis that
     does not stand clear of the rounding to `steps` never counts.
     """
-    roundings = steps / np.sqrt(12)
+    roundings, ranges = steps / np.sqrt(12), ranges / ranges.max()
     normal, own, levels = (
         np.sqrt(principal_axes(each @ each.mT)[0])
         for each in (factors, factors * ranges[:, None], factors / roundings[:, None])

@@ -15,7 +15,7 @@ from mdltable.codes.clusters.mixture.outliers import Choice
 from mdltable.codes.clusters.mixture.predictor import Predictor
 from mdltable.codes.clusters.mixture.repeats import NEW, code_pointers, pointers_of
 from mdltable.codes.clusters.mixture.rows import PARTS, Manner, RowCode, Symbols, blocks, gap_counts
-from mdltable.codes.clusters.mixture.shapes import own_shapes
+from mdltable.codes.clusters.mixture.shapes import ROWS_PER_COLUMN, own_shapes
 from mdltable.codes.clusters.mixture.spans import Spans
 from mdltable.codes.clusters.mixture.warps import Warps
 from mdltable.codes.clusters.moments import Moments
@@ -98,21 +98,24 @@ class Mixture:
     def price(self, values: Floats, choice: Choice) -> tuple[Placement, dict[str, float]]:
         """The rows' placement, with the bits that the stream gives them, and their sum by part."""
         distances, row_bits = np.empty((2, len(values)))
-        manifolds = self.manifolds
+        groups, cuts = members(choice.labels, len(self.manifolds)), blocks(*values.shape)
+
+        def measure(clusters: range) -> None:
+            for cluster in clusters:
+                if len(inside := groups[cluster]):
+                    distances[inside] = self.manifolds[cluster].distances(
+                        values.take(inside, axis=0)
+                    )
 
         def work(block: slice) -> Floats:
-            rows = values[block]
-            for inside, manifold in zip(
-                members(choice.labels[block], len(manifolds)), manifolds, strict=True
-            ):
-                if len(inside):
-                    distances[block][inside] = manifold.distances(rows[inside])
-            symbols = Symbols.of(rows, self.code.steps, choice[block])
+            symbols = Symbols.of(values[block], self.code.steps, choice[block])
             bits = self.code.code(Tape.measuring(), symbols, self.dimensions)
-            row_bits[block] = bits.sum(axis=1)
-            return np.asarray(bits.sum(axis=0))
+            row_bits[block] = np.einsum("ij->i", bits)
+            return np.asarray(np.einsum("ij->j", bits))
 
-        totals = np.sum(thread_map(work, blocks(*values.shape), "pricing"), axis=0)
+        shares = [range(first, len(groups), len(cuts)) for first in range(len(cuts))]
+        thread_map(measure, shares, "measuring")
+        totals = np.sum(thread_map(work, cuts, "pricing"), axis=0)
         outlier = (choice.kinds > 0) | choice.far
         placement = Placement(
             choice.labels, distances, row_bits, outlier, choice.voters, choice.chances
@@ -207,7 +210,7 @@ class Mixture:
 
 def unwarped(moments: Moments, warps: Warps) -> tuple[Floats, Floats]:
     """The clusters' means in normalised units, and factors of the flats that touch them there."""
-    factors = own_shapes(moments, warps.steps**2 / 12).factors
+    factors = own_shapes(moments, warps.steps**2 / 12, ROWS_PER_COLUMN).factors
     spreads, columns = np.linalg.norm(factors, axis=2), np.arange(len(warps.steps))
     centres, slopes = warps.straightened(moments.centres, spreads, columns)
     return centres, factors * slopes[:, :, None]

@@ -24,6 +24,8 @@ from mdltable.parallel import thread_map
 SUSPECT_BITS = 2.0
 # By this many, it is not used to predict others.
 DOUBT_BITS = 12.0
+# The tails and the other clusters already allow for much of what a small cluster cannot know.
+_INTERVAL_WARMTH, _MOST_LEVERAGE = 0.1, 0.12
 
 
 @dataclass(frozen=True, eq=False)
@@ -101,31 +103,35 @@ class Predictor:
     def _warped(self, values: Floats) -> Warped:
         return self.warps.apply(values, self.spans.lengths)
 
-    def _votes(self, rows: Warped, density: Density) -> tuple[Ints, Floats]:
-        voters, bits = rank(density, rows, min(VOTERS, len(self.density)))
+    def _votes(self, rows: Warped) -> tuple[Ints, Floats]:
+        voters, bits = rank(self.density, rows, min(VOTERS, len(self.density)))
         return voters, chances_of(bits / self.temperature)
 
     def _choose(self, rows: Warped, labels: Ints | None) -> Choice:
-        voters, chances = self._votes(rows, self.density)
+        voters, chances = self._votes(rows)
         if labels is None:
             labels, wild = screen(self.density, rows, voters[:, 0].copy())
         else:
             wild = wild_values(self.density, rows, labels)
         tame = rows.without(wild)
         if len(odd := np.flatnonzero(wild.any(axis=1))):
-            voters[odd], chances[odd] = self._votes(tame[odd], self.density)
+            voters[odd], chances[odd] = self._votes(tame[odd])
         stray, far = misfits(self.density, tame, labels, self.stray_share)
         return Choice(labels, wild, stray, far, voters.astype(np.int32), chances.astype(np.float32))
 
     def _guesses(self, rows: Warped, quantile: float | None) -> Floats:
         """Each gap's mean or quantile, over the row's likeliest clusters. Other places hold 0."""
-        voters, chances = self._votes(rows, self.forecast)
+        voters, bits = rank(self.forecast, rows, min(VOTERS, len(self.forecast)))
+        warmth = 1 if quantile is None else _INTERVAL_WARMTH
+        chances = chances_of(bits / (1 + warmth * (self.temperature - 1)))
         row, column = np.nonzero(np.isnan(rows.values))
         means, variances = gap_moments(self.forecast, rows.values, voters)
         # Given some of its values, a Student row is Student again, and wider the rougher they are.
         dofs = self.density.dof + rows.n_present
         widening = (self.density.dof + self.forecast.measure(rows, voters)[1]) / dofs[:, None]
-        widening *= 1 + self.leverages[voters] * (1 + rows.n_present[:, None])
+        widening *= 1 + (self.leverages[voters] * (1 + rows.n_present[:, None])).clip(
+            0, _MOST_LEVERAGE
+        )
         spreads, chances = np.sqrt(variances * widening[row]), chances[row]
         if quantile is None:
             likely = chances > 1e-3
@@ -136,9 +142,10 @@ class Predictor:
             means[~likely] = self.warps.undo(means[~likely], columns[~likely])
             found = (chances * means).sum(axis=1)
         else:
-            found = self.warps.undo(
-                mixture_quantiles(means, spreads, chances, dofs[row], quantile), column
-            )
+            found = mixture_quantiles(means, spreads, chances, dofs[row], quantile)
+            found = self.warps.undo(found, column, smooth=True)
+            # The step that holds a floor, such as no rain, is nearly all that one value.
+            found[found < (self.spans.floors + 0.51 * self.warps.steps)[column]] = -np.inf
         guesses = np.zeros(rows.values.shape)
         guesses[row, column] = np.maximum(found, self.spans.floors[column])
         return guesses

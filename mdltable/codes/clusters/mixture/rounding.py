@@ -9,14 +9,18 @@ from mdltable.errors import InputError
 from mdltable.jit import kernel
 
 _MOST_STEPS = 2.0**44
+_LEAST_EPS = 1e-100
 _PROBED_ROWS = 20_000
 _SHRINK = 1 - 2**-9
 
 
 def check_reach(values: Floats, eps: float, columns: pd.Index) -> None:
     """Refuse normalised values that doubles cannot round to `eps` with room to spare."""
-    sizes = np.fmax.reduce(np.abs(values), initial=0)
-    if sizes.max() > _MOST_STEPS * bin_width(eps, len(columns)):
+    if not _LEAST_EPS <= eps <= 1 / _LEAST_EPS:
+        raise InputError(f"eps={eps:g} is too far from 1 for doubles. Rescale the columns.")
+    largest = max(np.fmax.reduce(values, None, initial=0), -np.fmin.reduce(values, None, initial=0))
+    if largest > _MOST_STEPS * bin_width(eps, len(columns)):
+        sizes = np.fmax.reduce(np.abs(values))
         raise InputError(
             f"eps={eps:g} is too fine for column {columns[sizes.argmax()]!r}, where a value lies "
             f"{sizes.max():.3g} from the usual. Correct that value, or raise eps."

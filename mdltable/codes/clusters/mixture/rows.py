@@ -92,8 +92,10 @@ class Symbols:
 
 def gap_counts(values: Floats) -> Ints:
     """For each column, how many values are present and missing in each context."""
-    counts, context = [], np.zeros(len(values), np.int8)
-    for gap in np.isnan(values).T:
+    gaps, counts, context = np.isnan(values), [], np.zeros(len(values), np.int8)
+    if not gaps.any():
+        return np.tile(len(values) * (np.arange(2 * _CONTEXTS) == 0), (values.shape[1], 1))
+    for gap in gaps.T:
         counts.append(np.bincount(2 * context + gap, minlength=2 * _CONTEXTS))
         context = np.where(gap, 2, np.minimum(context, 1))
     return np.array(counts)

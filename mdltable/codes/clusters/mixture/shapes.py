@@ -15,7 +15,7 @@ from mdltable.codes.clusters.moments import Moments, cholesky, principal_axes
 
 TRIANGULAR, SHARED = -1, -2
 
-# Loadings are tried for clusters with fewer rows than this for each column.
+# With fewer rows than this for each column, a scatter matrix is too rough to take as it is.
 ROWS_PER_COLUMN = 2
 # Past `max_dim`, no axis may be more than this much wider than the next.
 _RESIDUAL_RATIO = 1.3
@@ -45,8 +45,11 @@ def fineness(sizes: Floats | Ints) -> Floats:
     return np.sqrt(np.maximum(sizes, 1) / 12)
 
 
-def own_shapes(moments: Moments, floors: Floats) -> Shapes:
-    """The shorter of the first two forms for each cluster. `floors` are the least variances."""
+def own_shapes(moments: Moments, floors: Floats, rows_per_column: float = np.inf) -> Shapes:
+    """The shorter of the first two forms for each cluster. `floors` are the least variances.
+
+    Loadings are tried for the clusters with fewer than `rows_per_column`.
+    """
     sizes, n_columns = np.maximum(moments.sizes, 1), len(floors)
     scatters, diagonal = moments.scatters, np.arange(n_columns)
     floors = np.minimum(floors, scatters[:, diagonal, diagonal])
@@ -54,7 +57,7 @@ def own_shapes(moments: Moments, floors: Floats) -> Shapes:
     ranks = np.full(len(sizes), TRIANGULAR)
     bits = _triangle_bits(factors, sizes)
     loadings = {}
-    if len(few := np.flatnonzero(sizes < ROWS_PER_COLUMN * n_columns)):
+    if len(few := np.flatnonzero(sizes < rows_per_column * n_columns)):
         counts, loads, own = _loadings(scatters[few], sizes[few], floors[few] + 1e-280)
         thin = cholesky(loads @ loads.mT + own[:, :, None] ** 2 * np.eye(n_columns))
         each = _number_bits(loads / own[:, :, None], sizes[few])

@@ -49,14 +49,18 @@ def _dot(one: Four, other: Four) -> float:
 
 @leaf(fastmath={"contract"})
 def add_squares(squares: Floats, tile: Floats, whitener: Floats, origin: Floats) -> None:
-    """Add to each of `squares` the squared length of its row times `whitener`, less `origin`."""
-    white, count = tile[len(whitener) * STRIDE :], (len(squares) + 7) // 8 * 8
-    for column in range(0, len(whitener), 4):
+    """Add to each of `squares` the squared length of its row times `whitener`, less `origin`.
+
+    The whitener is an upper triangle, or the last four or more columns of one.
+    """
+    size, width = whitener.shape
+    white, count = tile[size * STRIDE :], (len(squares) + 7) // 8 * 8
+    for column in range(0, width, 4):
         for place in range(4):
             line, start = white[place * STRIDE :], -origin[column + place]
             for row in range(count):
                 line[row] = start
-        for first in range(0, column + 4, 4):
+        for first in range(0, size - width + column + 4, 4):
             a, b = _four(whitener, first, column), _four(whitener, first, column + 1)
             c, d = _four(whitener, first, column + 2), _four(whitener, first, column + 3)
             part = tile[first * STRIDE :]

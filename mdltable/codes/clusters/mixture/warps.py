@@ -118,10 +118,14 @@ class Warps:
                 ends[column] = np.where(warp[4:], warp[1:3], ends[column])
         return ends * self.steps[:, None]
 
-    def undo(self, values: Floats, columns: Ints) -> Floats:
-        """Warped values as they were. `columns` says which column each is from."""
+    def undo(self, values: Floats, columns: Ints, smooth: bool = False) -> Floats:
+        """Warped values as they were. `columns` says which column each is from.
+
+        They are rounded to the grid, or if `smooth`, only to ranked levels and to piles.
+        """
         places = np.broadcast_to(columns, values.shape).flatten()
-        plain = _unwarp(values.flatten(), places, self.steps, self._ends, *self.knots)
+        loose = np.array([smooth and warp[:1] == (BENT,) for warp in self.numbers])
+        plain = _unwarp(values.flatten(), places, self.steps, loose, self._ends, *self.knots)
         return plain.reshape(values.shape)
 
     def straightened(self, means: Floats, spreads: Floats, columns: Ints) -> tuple[Floats, Floats]:
@@ -248,6 +252,7 @@ def _unwarp(
     values: Floats,
     columns: Ints,
     steps: Floats,
+    loose: Bools,
     ends: Floats,
     before: Floats,
     after: Floats,
@@ -256,6 +261,9 @@ def _unwarp(
     for place, column in enumerate(columns):
         if starts[column] < starts[column + 1]:
             value = through(after, before, starts[column], starts[column + 1], values[place])
-            value = np.rint(value / steps[column]) * steps[column]
-            values[place] = min(max(value, ends[column, 0]), ends[column, 1])
+            level = np.rint(value / steps[column]) * steps[column]
+            if loose[column] and ends[column, 0] < level < ends[column, 1]:
+                values[place] = value
+            else:
+                values[place] = min(max(level, ends[column, 0]), ends[column, 1])
     return values

@@ -21,6 +21,8 @@ DOFS = (2, 3, 4, 6, 8, 12, 20, 40, 400)
 
 _LEAST_SHARE = 0.02
 _HOPELESS = 12.0
+# Among more rows than this, some share always moves by more than this.
+_WATCHED_ROWS, _AT_REST = 2000, 0.05
 # A row or two are outliers, and no cluster.
 _FEW_ROWS_BITS = 60.0
 _FORECAST_DOF = 20
@@ -160,11 +162,15 @@ class Clusters:
         )
 
     def improved(self, rows: Rows, candidates: Ints, n_steps: int) -> "Clusters":
-        """The clusters after some steps of EM."""
-        clusters = self
+        """The clusters after some steps of EM, or fewer once no row changes its cluster."""
+        clusters, last = self, None
         for _ in range(n_steps):
             bits, squares = clusters.measure(rows, candidates)
-            clusters = clusters.refitted(rows, candidates, shares_of(bits, rows.elsewhere), squares)
+            shares = shares_of(bits, rows.elsewhere)
+            clusters = clusters.refitted(rows, candidates, shares, squares)
+            if last is not None and np.abs(shares - last).max(initial=0) < _AT_REST:
+                break
+            last = shares if shares.shape[1] > 1 and len(shares) < _WATCHED_ROWS else None
         return clusters
 
     def scaled(self, factor: float) -> "Clusters":
@@ -182,7 +188,9 @@ class Clusters:
         shared = self.of(
             self.moments, self.held, volumes, replace(self.rules, prior=prior, shared=True)
         )
-        if len(self) > 1 and self.moments.sizes.mean() < ROWS_PER_COLUMN * len(self.rules.floors):
+        are_thin = self.moments.sizes.mean() < ROWS_PER_COLUMN * len(self.rules.floors)
+        # Else two halves, each with a shape of its own, would beat a whole that may not have one.
+        if (len(self) > 1 and are_thin) or not self.rules.shared:
             apart = self.of(self.moments, self.held, volumes, replace(shared.rules, shared=False))
             return min(shared, apart, key=lambda each: each._gaussian_bits)
         return shared

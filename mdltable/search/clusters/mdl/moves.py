@@ -95,7 +95,7 @@ def _sides(
     widest = through = offsets[pivots][:, :, None]
     for _ in range(8):
         widest = parents.moments.scatters @ widest
-        widest /= np.linalg.norm(widest, axis=1, keepdims=True) + 1e-300
+        widest /= np.abs(widest).max(axis=1, keepdims=True) + 1e-300
     kinds = _CUTS[tries % len(_CUTS)]
     normals = np.where(kinds[:, None, None] == _WIDEST, widest, density.precisions @ through)
     along = np.einsum("ij,ij->i", offsets, normals[slot, :, 0])

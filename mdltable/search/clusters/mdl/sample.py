@@ -11,6 +11,8 @@ from mdltable.table.cells import canonical_order
 
 # The search sees the first rows of a larger table, and the others are only assigned.
 SEARCHED_ROWS = 1 << 16
+# Past this, assigning takes most of the time. Half the sample halves the clusters, at 2% in bits.
+_HUGE_ROWS = 1 << 19
 # A column with no more levels than this says nothing of clusters by its own histogram.
 FEW_LEVELS = 7
 
@@ -40,7 +42,7 @@ class Sample:
         )
         if not len(live := np.flatnonzero(given > 1e-12 * given.max())):
             raise InputError("Every weight is 0. Give some row more.")
-        kept = live[: most or SEARCHED_ROWS]
+        kept = live[: most or SEARCHED_ROWS // (2 if len(live) > _HUGE_ROWS else 1)]
         rows, counts = values[starts[kept]], counts[kept] // np.gcd.reduce(counts)
         if counts.max() > 1:
             expected = counts.sum() * len(live) / len(kept) * _chances(rows, counts)

@@ -11,6 +11,8 @@ _MOST_ROUNDS = 40
 _FEW, _SMALL = 8, 50_000
 _SWAPS = 6
 _LAST_FEW = 4
+# Totals this close are a tie, which goes to the later state.
+_TIE_BITS = 8.0
 _SLIVER_ROWS = 5
 
 
@@ -35,7 +37,7 @@ class Schedule:
 
     def grow(self, state: State, most: int) -> State:
         """Split, merge and seed, up to `most` clusters, until that no longer lowers the total."""
-        least, idle, at_rest = state.total, 0, False
+        best, idle, at_rest = state, 0, False
         for _ in progress(range(_MOST_ROUNDS), "clusters"):
             parents = np.flatnonzero(state.tries < self.patience)
             # The last few of a crowd would save too little to be worth a round.
@@ -49,8 +51,9 @@ class Schedule:
             state = merge(self._settled(state), 1).screened()
             state = self._settled(seed(state, most - len(state), self.rng))
             at_rest = len(state) == count
-            least, idle = min(least, state.total), 0 if state.total < least - 1 else idle + 1
-        return state
+            idle = 0 if state.total < best.total - 1 else idle + 1
+            best = state if state.total < best.total + _TIE_BITS else best
+        return best
 
     def leap(self, state: State, most: int) -> State:
         """Grow; then, where it costs little, force more of them and grow again if that ends lower.
@@ -60,9 +63,9 @@ class Schedule:
         best, few = self.grow(state, most), most if state.table.values.size <= _SMALL else _FEW
         while len(best) <= few and (count := min(2 * len(best) + 3, most)) > len(best):
             state = self._thinned(self._forced(best, count).screened())
-            if len(state) > len(best):
-                state = self.grow(state, most)
-            if state.total >= best.total or len(state) <= len(best):
+            if state.total >= best.total:
+                break
+            if len(state := self.grow(state, most)) <= len(best):
                 return min(best, state, key=lambda each: each.total)
             best = state
         return best

@@ -29,8 +29,10 @@ _LARGE, _LARGE_RUNGS = 50_000, (2, 3, 5, 8)
 _ROWS_TO_SPLIT = 120
 # Warps are judged on about so many rows, in at least so many clusters.
 _JUDGED_ROWS, _JUDGED_CLUSTERS = 2000, 12
-# Rows that were placed under other warps cost about this much more for each value.
-_SLACK_BITS = 0.1
+# Rows that were placed under a warp favour it by about this much for each value.
+_FAVOUR_BITS = 0.1
+# Other warps are fitted if they promise this much for each value.
+_WORTH_BITS = 0.005
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,9 @@ class Search:
             # Too few clusters make any table look skewed, so warps wait until there are enough.
             return self._refitted(found, plain), True
         found = self._rewarped(found)
-        if plain.numbers != bent.numbers and (found.warps is not bent or len(found.state) == 1):
+        if plain.numbers != bent.numbers and (
+            found.warps.numbers == plain.numbers or len(found.state) == 1
+        ):
             other = climbed(plain)
             found = self._rewarped(other) if other.total < found.total else found
         return found, False
@@ -139,7 +143,7 @@ class Search:
             return found
         # Fitting is dear, so only the set that does best with no row moved is fitted.
         own, *others = (self._rough_bits(found, warps) for warps in [found.warps, *sets])
-        if min(others) > own + _SLACK_BITS * len(self.spans):
+        if min(others) > own - _WORTH_BITS * len(self.spans):
             return found
         refit = self._carried if found.sample.values.size > _LARGE else self._refitted
         return _shortest([found, refit(found, sets[np.argmin(others)])])
@@ -171,7 +175,9 @@ class Search:
         clusters = given_clusters(single, own).with_best_tails(single.rows, own)
         clusters = clusters.improved(single.rows, own[:, None], 2)
         total = single.moved(clusters, single.tries, own[:, None].copy()).total
-        return (total + warp_bits(warps)) / float(sample.weights.sum())
+        pairs = zip(warps.numbers, found.warps.numbers, strict=True)
+        favour = _FAVOUR_BITS * sum(bool(one and other) for one, other in pairs)
+        return (total + warp_bits(warps)) / float(sample.weights.sum()) + favour
 
 
 def _shortest(tried: Iterable[Found]) -> Found:

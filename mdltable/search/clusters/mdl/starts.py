@@ -21,6 +21,7 @@ from mdltable.search.clusters.mdl.state import State
 _FIRST_DOF = 6
 _PROBED_ROWS = 2000
 _PATIENCE = 2
+_TIE_BITS = 2.0
 
 
 def one_cluster(table: Warped, weights: Floats, floors: Floats, max_dim: int | None) -> State:
@@ -103,4 +104,5 @@ def ladder(single: State, counts: Iterable[int], rng: np.random.Generator) -> St
 
 
 def _total(state: State) -> float:
-    return state.total
+    """The estimate is rough, so a near tie goes to fewer clusters."""
+    return state.total + _TIE_BITS * len(state)

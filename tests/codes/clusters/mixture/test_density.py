@@ -149,7 +149,7 @@ def test_rounding_a_thin_cluster_costs_about_a_bit_a_number(size, form):
     rng = np.random.default_rng(0)
     rows = rng.normal(size=(size, 1)) * rng.normal(size=12) + rng.normal(5, 0.001, (size, 12))
     moments = Moments.of(rows)
-    shapes = own_shapes(moments, np.full(12, 1e-13))
+    shapes = own_shapes(moments, np.full(12, 1e-13), rows_per_column=2)
     numbers = Numbers.of(moments, shapes)
     assert shapes.ranks[0] == form
     exact, rounded = (

@@ -246,7 +246,7 @@ CELLS = [
         "align-seasons cells.parquet --out out.parquet",
         sizes=PLAIN_SIZES,
     ),
-    cluster("mdl", None, peers={"GaussianMixture(34)": "one_thread(mixture(100).fit, values)"}),
+    cluster("mdl", None, peers={"GaussianMixture by BIC": "one_thread(mixture_by_bic, values)"}),
     Feature(
         "cluster mdl, by area",
         "cells.mdl.cluster(fields=fields, weights='area')",

@@ -119,8 +119,8 @@ class Names(dict):
             "maps": lambda: self["xr"].load_dataset("maps.nc"),
             "xr": lambda: import_module("xarray"),
             "blob": Path("cells.mdl").read_bytes,
-            "mixture": lambda: self.mixture,
-            "fitted": lambda: self.mixture(1).fit(self["values"][:2000]),
+            "fitted": lambda: self["GaussianMixture"](34, max_iter=1).fit(self["values"][:2000]),
+            "GaussianMixture": imported("sklearn.mixture", "GaussianMixture"),
             "csv": lambda: import_module("pyarrow.csv"),
             "zlib": lambda: import_module("zlib"),
             "dendropy": lambda: import_module("dendropy"),
@@ -139,9 +139,3 @@ class Names(dict):
     def __missing__(self, name: str) -> object:
         self[name] = self.makers[name]()
         return self[name]
-
-    @staticmethod
-    def mixture(max_iter: int):
-        from sklearn.mixture import GaussianMixture
-
-        return GaussianMixture(34, max_iter=max_iter, random_state=0)

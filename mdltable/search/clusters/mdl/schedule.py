@@ -11,8 +11,6 @@ _MOST_ROUNDS = 40
 _FEW, _SMALL = 8, 50_000
 _SWAPS = 6
 _LAST_FEW = 4
-# Totals this close are a tie, which goes to the later state.
-_TIE_BITS = 8.0
 _SLIVER_ROWS = 5
 
 
@@ -37,7 +35,7 @@ class Schedule:
 
     def grow(self, state: State, most: int) -> State:
         """Split, merge and seed, up to `most` clusters, until that no longer lowers the total."""
-        best, idle, at_rest = state, 0, False
+        least, idle, at_rest = state.total, 0, False
         for _ in progress(range(_MOST_ROUNDS), "clusters"):
             parents = np.flatnonzero(state.tries < self.patience)
             # The last few of a crowd would save too little to be worth a round.
@@ -51,9 +49,9 @@ class Schedule:
             state = merge(self._settled(state), 1).screened()
             state = self._settled(seed(state, most - len(state), self.rng))
             at_rest = len(state) == count
-            idle = 0 if state.total < best.total - 1 else idle + 1
-            best = state if state.total < best.total + _TIE_BITS else best
-        return best
+            least, idle = min(least, state.total), 0 if state.total < least - 1 else idle + 1
+        # The last state stands even if an earlier total was lower: merges judge more strictly.
+        return state
 
     def leap(self, state: State, most: int) -> State:
         """Grow; then, where it costs little, force more of them and grow again if that ends lower.

@@ -38,7 +38,10 @@ class Extents:
     def of(cls, values: Floats, placement: Placement, n_clusters: int, eps: float) -> Self:
         """The boxes, with a reach that few rows would pass if each were left out in turn."""
         labels = np.where(placement.outlier, -1, placement.cluster)
-        least, most, overhangs = _boxes(values, placement.distance, labels, n_clusters)
+        # By cluster, column and side: the two greatest of the values, and of their negatives.
+        ends = np.full((n_clusters, values.shape[1] + 1, 2, 2), -np.inf)
+        overhangs = _overhangs(values, placement.distance, labels, ends)
+        least, most = -ends[:, :, 0, 0], ends[:, :, 1, 0].copy()
         seen = np.flatnonzero(labels >= 0)[:_PROBED_ROWS]
         if not len(seen):
             return cls(least, most, 2 * eps)
@@ -80,13 +83,9 @@ class Extents:
 
 
 @kernel
-def _boxes(
-    values: Floats, distances: Floats, labels: Ints, n_clusters: int
-) -> tuple[Floats, Floats, Floats]:
-    """The boxes, and how far each row lies outside that of the other rows of its cluster."""
-    n_columns = values.shape[1]
-    # By cluster, column and side: the two greatest of the values, and of their negatives.
-    ends, overhangs = np.full((n_clusters, n_columns + 1, 2, 2), -np.inf), np.zeros(len(values))
+def _overhangs(values: Floats, distances: Floats, labels: Ints, ends: Floats) -> Floats:
+    """Fill in the `ends`. Return how far each row lies outside the box of its cluster's others."""
+    n_columns, overhangs = values.shape[1], np.zeros(len(values))
     for row, cluster in enumerate(labels):
         for column in range(n_columns + 1 if cluster >= 0 else 0):
             for side in range(2):
@@ -103,7 +102,7 @@ def _boxes(
                 over = values[row, column] * (2 * side - 1) - ends[cluster, column, side, 1]
                 square += over * over if 0 < over < np.inf else 0.0
         overhangs[row] = np.sqrt(square)
-    return -ends[:, :, 0, 0], ends[:, :, 1, 0].copy(), overhangs
+    return overhangs
 
 
 @kernel

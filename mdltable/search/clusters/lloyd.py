@@ -46,18 +46,29 @@ def _probes(centres: Floats, width: int) -> Floats:
 def _spread_centres(rows: Floats, lengths: Floats, n_columns: int, draws: Floats) -> Floats:
     """Of a few rows drawn by squared distance, take the most helpful, again and again."""
     centres, drawn = np.zeros((len(draws), n_columns)), np.zeros((draws.shape[1], n_columns))
-    nearest, reach = np.full(len(rows), np.inf), np.arange(1.0, len(rows) + 1)
+    nearest, reach = np.zeros(len(rows)), np.zeros(len(rows))
+    after = np.zeros((len(rows), len(drawn)))
+    for row in range(len(rows)):
+        nearest[row], reach[row] = np.inf, row + 1
     for cluster in range(len(draws)):
-        for trial, draw in enumerate(draws[cluster]):
-            row = min(np.searchsorted(reach, draw * reach[-1]), len(rows) - 1)
+        for trial in range(len(drawn)):
+            # numba's searchsorted takes a second to compile.
+            row, count = 0, len(rows)
+            while count > 1:
+                half = count // 2
+                row += half * (reach[row + half - 1] < draws[cluster, trial] * reach[-1])
+                count -= half
             for column in range(n_columns):
                 drawn[trial, column] = rows[row, column]
-        after, errors = np.dot(rows, _probes(drawn, rows.shape[1])), np.zeros(len(drawn))
+        errors = np.zeros(len(drawn))
+        np.dot(rows, _probes(drawn, rows.shape[1]), after)
         for row in range(len(rows)):
             for trial in range(len(drawn)):
                 after[row, trial] = min(max(after[row, trial] + lengths[row], 0.0), nearest[row])
                 errors[trial] += after[row, trial]
-        best, total, farthest = errors.argmin(), 0.0, 0.0
+        best, total, farthest = 0, 0.0, 0.0
+        for trial in range(len(drawn)):
+            best = trial if errors[trial] < errors[best] else best
         for column in range(n_columns):
             centres[cluster, column] = drawn[best, column]
         for row in range(len(rows)):

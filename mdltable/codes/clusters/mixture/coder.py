@@ -143,10 +143,11 @@ def code_number(
                 bucket = half
             else:
                 above = half
-    if not -_BUCKETS <= bucket < _BUCKETS:
-        return _code_bucket(registers, data, number, 0, below(-_BUCKETS), -LARGEST, 51)
-    base = centre + (bucket << shift)
-    return _code_bucket(registers, data, number, below(bucket), below(bucket + 1), base, shift)
+    if -_BUCKETS <= bucket < _BUCKETS:
+        start, end, base = below(bucket), below(bucket + 1), centre + (bucket << shift)
+    else:
+        start, end, base, shift = 0, below(-_BUCKETS), -LARGEST, 51
+    return _code_bucket(registers, data, number, start, end, base, shift)
 
 
 @leaf()

@@ -165,7 +165,7 @@ def _geometry(
             for row in range(n_columns):
                 loading[row] = slopes[cluster, place] * spreads[cluster, row] / gain
                 place += 1
-            fold(factor, loading, 0)
+            fold(factor, loading, np.int64(0))
         for row in range(n_columns):
             for column in range(row + 1):
                 centres[cluster, row] += (
@@ -175,7 +175,7 @@ def _geometry(
 
 
 @leaf()
-def fold(factor: Floats, direction: Floats, first: int) -> None:
+def fold(factor: Floats, direction: Floats, first: int | np.int64) -> None:
     """Add a direction, which is used up, to a Cholesky factor from column `first` on (Givens)."""
     for column in range(first, len(factor)):
         own, added = factor[column, column], direction[column]

@@ -196,10 +196,10 @@ def _price(
     sizes: Floats, volumes: Floats, whiteners: Floats, factor: Floats, strength: float
 ) -> tuple[Floats, Floats]:
     n_columns = len(factor)
-    bits, better = np.zeros(len(sizes)), np.zeros(len(sizes))
+    bits, better, relative = np.zeros(len(sizes)), np.zeros(len(sizes)), np.zeros(factor.shape)
     for cluster, size in enumerate(sizes):
         total, taken, wider = size + strength, 0.0, 0.0
-        relative = np.dot(whiteners[cluster].T, factor)
+        np.dot(whiteners[cluster].T, factor, relative)
         for column in range(n_columns):
             wider -= log(relative[column, column])
             for other in range(n_columns):

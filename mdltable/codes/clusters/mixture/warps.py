@@ -105,7 +105,8 @@ class Warps:
     def apply(self, values: Floats, spans: Floats) -> Warped:
         """Warp rows. Alone, a value may be anywhere in a stretch as long as its column's span."""
         level_bits = np.log2(spans / self.steps + 1)
-        return Warped.of(*_warp(np.ascontiguousarray(values), self.steps, level_bits, *self.knots))
+        bits = level_bits, level_bits + np.log2(self.steps)
+        return Warped.of(*_warp(np.ascontiguousarray(values), self.steps, *bits, *self.knots))
 
     @cached_property
     def _ends(self) -> Floats:
@@ -225,10 +226,15 @@ def _ranked(levels: Ints, counts: Ints) -> Floats:
 
 @kernel
 def _warp(
-    values: Floats, steps: Floats, level_bits: Floats, before: Floats, after: Floats, starts: Ints
+    values: Floats,
+    steps: Floats,
+    level_bits: Floats,
+    plain_bits: Floats,
+    before: Floats,
+    after: Floats,
+    starts: Ints,
 ) -> tuple[Floats, Floats, Floats]:
     warped, noise, alone = np.empty(values.shape), np.empty(values.shape), np.empty(values.shape)
-    plain_bits = level_bits + np.log2(steps)
     for row in range(len(values)):
         for column in range(len(steps)):
             first, stop, step = starts[column], starts[column + 1], steps[column]

@@ -167,8 +167,10 @@ def _numbers(shares: Floats, wanted: bool | None) -> list[str]:
     """For each node, the support of the edge from its exemplar in per cent, or nothing."""
     weak = shares < SURE
     shown = weak & (weak.sum() <= MOST_NUMBERS) if wanted is None else ~np.isnan(shares) & wanted
-    # An edge that is drawn as weak must not be rounded up to 90.
-    percent = np.minimum(100 * shares, np.where(weak, 100 * SURE - 1, 100))
+    percent = 100 * shares
+    for stroke in STROKES:
+        # No number is rounded up to that of a stronger stroke.
+        percent = np.where(shares < stroke.least, percent.clip(0, 100 * stroke.least - 1), percent)
     return [f"{each:.0f}" if show else "" for each, show in zip(percent, shown, strict=True)]
 
 

@@ -73,12 +73,12 @@ def test_a_stemma_with_no_sure_root_has_no_top_and_its_weak_edges_look_weak(stem
         stemma,
         options={"method": "mdl"},
         nodes=stemma.nodes.assign(root=[0.6, 0.3, 0.1, 0, 0]),
-        edges=stemma.edges.assign(support=[0.95, 0.899, 0.5, 0.2]),
+        edges=stemma.edges.assign(support=[0.95, 0.899, 0.5, 0.499]),
     )
     figure = stemma.plot()
     (axes,) = figure.axes
     heights = {text.get_text(): text.get_window_extent().y0 for text in axes.texts}
-    assert set(heights) == {"α", "W1", "W2", "W3", "W4", "89", "50", "20"}
+    assert set(heights) == {"α", "W1", "W2", "W3", "W4", "89", "50", "49"}
     assert min(heights.values()) < heights["α"] < max(heights.values())
     assert "Unrooted. Shaded, the likeliest roots: α (60%), W1 (30%)." in [
         text.get_text() for text in figure.texts

@@ -39,7 +39,9 @@ def original() -> None:
     parzival = real(True)[1]
     text = parzival.variants.mdl.score(parzival.edges).texts().loc[parzival.root].drop("mask")
     rows += [("Parzival", rooted_by(parzival, text, seed)) for seed in range(10)]
-    table = pd.DataFrame(rows, columns=["Set", "Right"]).groupby("Set")["Right"].agg(["size", "mean"])
+    table = (
+        pd.DataFrame(rows, columns=["Set", "Right"]).groupby("Set")["Right"].agg(["size", "mean"])
+    )
     report("The root, given 20 original readings", table.reset_index().to_dict("records"))
 
 
@@ -83,14 +85,19 @@ def evidence() -> None:
             for row in rows.head(5).itertuples() if len(family) > 1 and family in branches else ():
                 text = made.texts[row.locus]
                 arose.append(any(text[old] != text[new] for old, new in branches[family]))
-    report("The five strongest readings of true families", [{"Count": len(arose), "Arose there": np.mean(arose)}])
+    report(
+        "The five strongest readings of true families",
+        [{"Count": len(arose), "Arose there": np.mean(arose)}],
+    )
 
 
 def shifts() -> None:
     true, near, placed = 0, 0, []
     for made in traditions(100, 3000, contamination=0.1):
         found, places = made.variants.mdl.stemma().shifts(), made.texts.columns.get_indexer
-        for child, rows in made.shifts[made.shifts["child"].isin(made.variants.index)].groupby("child"):
+        for child, rows in made.shifts[made.shifts["child"].isin(made.variants.index)].groupby(
+            "child"
+        ):
             ours = places(found["locus"][found["child"] == child])
             close = np.abs(ours[:, None] - places(rows["locus"])) <= 0.02 * made.texts.shape[1]
             true, near = true + len(rows), near + close.any(axis=0).sum()
@@ -103,10 +110,18 @@ def archetype() -> None:
     rows = []
     for made in traditions(30, 5000, damage=0.3, lost=0.6):
         found, readings = made.variants.mdl.stemma().archetype(), made.variants.drop(columns="mask")
-        right, sure = found["reading"] == made.texts.loc[made.root], found["chance"].between(0.5, 0.9)
+        right, sure = (
+            found["reading"] == made.texts.loc[made.root],
+            found["chance"].between(0.5, 0.9),
+        )
         majority = readings.mode().iloc[0] != made.texts.loc[made.root]
         rows.append((sum(~right), majority.sum(), found["chance"][sure].mean(), right[sure].mean()))
-    names = ["Errors", "Errors of the majority", "Mean chance from 0.5 to 0.9", "Share of those right"]
+    names = [
+        "Errors",
+        "Errors of the majority",
+        "Mean chance from 0.5 to 0.9",
+        "Share of those right",
+    ]
     report("The archetype of 1,000 loci", [pd.DataFrame(rows, columns=names).mean().to_dict()])
 
 

@@ -7,6 +7,7 @@ rpy2, phangorn and IQ-TREE 2. No seed used here was used to choose the defaults.
 """
 
 import resource
+import shlex
 import subprocess
 import tempfile
 import time
@@ -24,6 +25,7 @@ import mdltable as mdl
 from mdltable.simulate import tradition
 
 SEEDS, FIRST_SEED = range(5), 290_000
+IQTREE = "-st MORPH -m MK -B 1000 -T 1 -seed 1 -quiet"
 REGIMES = {
     "usual": {},
     "10 × 500": {"n_witnesses": 10, "n_loci": 500},
@@ -67,7 +69,12 @@ def report_doubt(title: str, table: pd.DataFrame) -> None:
     total = table.drop(columns="name").sum()
     claims = {
         "Ancestors drawn": ("drawn", "drawn true", "ancestors found", "ancestors"),
-        "Families of 0.9 or more": ("sure families", "sure families true", "families found", "families"),
+        "Families of 0.9 or more": (
+            "sure families",
+            "sure families true",
+            "families found",
+            "families",
+        ),
         "Pairs of 0.9 or more": ("sure pairs", "sure pairs true", "sure pairs true", "pairs"),
     }
     rows = [
@@ -80,7 +87,9 @@ def report_doubt(title: str, table: pd.DataFrame) -> None:
         for claim, (made, true, found, all_true) in claims.items()
     ]
     wrong = int(total["rooted wrongly"])
-    rows.append({"Claim": "Rooted", "Made": int(total["rooted"]), "True": int(total["rooted"]) - wrong})
+    rows.append(
+        {"Claim": "Rooted", "Made": int(total["rooted"]), "True": int(total["rooted"]) - wrong}
+    )
     report(f"{title}: claims in {len(table)} runs", rows)
 
 
@@ -96,14 +105,18 @@ def real_sets() -> None:
     for case in real(True)[:2]:
         leaves = case.variants.drop([*{ancestor for ancestor, _ in case.pairs}])
         drawn = [between(leaves.mdl.stemma(seed=seed)) & case.witnesses for seed in SEEDS]
-        rows.append({"Set": f"{case.name} without its ancestors", "Drawn": np.mean([*map(len, drawn)])})
+        rows.append(
+            {"Set": f"{case.name} without its ancestors", "Drawn": np.mean([*map(len, drawn)])}
+        )
     john = mdl.read_variants(data_folder() / "collations" / "3_john_collation.xml")
     drawn = [john.index.isin(john.mdl.stemma(seed=seed).edges["parent"]).sum() for seed in SEEDS]
     report("Witnesses with copies", [*rows, {"Set": "3 John", "Drawn": np.mean(drawn)}])
 
 
 def subsets() -> None:
-    table = judged(part for case in real(True) for part in stemma_cases.subsets(case, 20, FIRST_SEED))
+    table = judged(
+        part for case in real(True) for part in stemma_cases.subsets(case, 20, FIRST_SEED)
+    )
     report("Random parts of the known sets", by_name(table, ["mdl", "mst"]))
     report_doubt("Random parts", table)
 
@@ -154,8 +167,14 @@ def contamination() -> None:
     cases = [*simulated("simulated", 60, FIRST_SEED + 3000, contamination=0.15), real(True)[0]]
     for case in cases:
         mixed = {node for node in case.witnesses if case.graph.in_degree[node] > 1}
-        named = {*case.variants.mdl.stemma().edges.query("kind != 'copy'")["child"]} & case.witnesses
-        counts = {"Contaminated": len(mixed), "Found": len(mixed & named), "False": len(named - mixed)}
+        named = {
+            *case.variants.mdl.stemma().edges.query("kind != 'copy'")["child"]
+        } & case.witnesses
+        counts = {
+            "Contaminated": len(mixed),
+            "Found": len(mixed & named),
+            "False": len(named - mixed),
+        }
         rows.append({"Set": case.name, **counts})
     table = pd.DataFrame(rows).groupby("Set", sort=False).sum().reset_index()
     report("Witnesses with a second exemplar", table.to_dict("records"))
@@ -172,7 +191,7 @@ def pratchet(variants: pd.DataFrame) -> float:
 def iqtree(variants: pd.DataFrame) -> float:
     with tempfile.TemporaryDirectory() as folder:
         variants.mdl.write_variants(path := Path(folder) / "collation.nex")
-        command = ["iqtree2", "-s", path, *"-st MORPH -m MK -B 1000 -T 1 -seed 1 -quiet".split()]
+        command = ["iqtree2", "-s", path, *shlex.split(IQTREE)]
         return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1)
 
 

@@ -74,7 +74,7 @@ class Case:
         return 100 * mdl.sign_similarity(stemma, self.edges, self.witnesses)
 
     def root_is_right(self, stemma: mdl.Stemma) -> bool:
-        """A witness must be that witness. A lost root must part the witnesses as the true one does."""
+        """It must be the same witness or, if lost, part the witnesses as the true one does."""
         top = max(stemma.roots, key=lambda root: len(nx.descendants(stemma.to_networkx(), root)))
         if top in self.variants.index or self.root in self.witnesses:
             return top == self.root

@@ -29,7 +29,7 @@ from mdltable.table.alphabets import as_sequences
 from mdltable.table.annotations import checked_weights
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.columns import Patterns
-from mdltable.table.constraints import Constraints, checked_constraints
+from mdltable.table.constraints import checked_constraints
 from mdltable.table.edges import checked_edges
 
 DISTANCES = {"hamming": hamming_distances, "ncd": ncd_distances}
@@ -183,26 +183,22 @@ def stemma(
     seed, bootstrap = check_count("seed", seed), check_count("bootstrap", bootstrap)
     named = None if root is None else str(root)
     options = {"method": method, "root": named, "bootstrap": bootstrap, "seed": seed}
-    known = {
+    known: dict[str, Any] = {
         "dates": dates,
         "original": original,
         "families": families,
         "exemplars": exemplars,
         "outgroup": outgroup,
     }
-    flags = {"ancestors": ancestors, "contamination": contamination}
-    flags = {
-        name: check_flag(name, flag) for name, flag in flags.items() if flag not in ("auto", None)
-    }  # type: ignore[misc]
+    flags: dict[str, Any] = {
+        name: check_flag(name, flag)
+        for name, flag in (("ancestors", ancestors), ("contamination", contamination))
+        if flag not in ("auto", None)
+    }
     if method != "mdl":
-        if extra := [
-            name
-            for name, given in {**known, "weights": weights, **flags}.items()
-            if given is not None
-        ]:
-            raise InputError(
-                f"method={method!r} cannot use {' or '.join(extra)}. Use method='mdl'."
-            )
+        only_mdl = {**known, "weights": weights, **flags}
+        if extra := " or ".join(name for name, given in only_mdl.items() if given is not None):
+            raise InputError(f"method={method!r} cannot use {extra}. Use method='mdl'.")
         collation, find = _pairable(frame, columns).sorted(), PUBLISHED_METHODS[method]
         top = checked_constraints(collation, root=root).root
         alternatives = bootstrapped(find, collation, top, bootstrap, seed, executor)
@@ -216,7 +212,8 @@ def stemma(
     account, stated = account_of(found.topology, tradition), given.to_json(tradition.collation)
     cost = None
     if stated or root is not None or usual | flags != usual:
-        free = search(tradition, Constraints(**usual), 0, seed, executor)  # type: ignore[arg-type]
+        unconstrained = checked_constraints(tradition.collation, **usual)
+        free = search(tradition, unconstrained, 0, seed, executor)
         cost = account.bits - account_of(free.topology, tradition).bits
     descent, collation = described(
         found.topology, tradition.collation, account.ledger, given.original
@@ -238,7 +235,7 @@ def score(
     edges
         A `Stemma`, a frame with `parent`, `child` and perhaps `kind`, or pairs of names. A name
         that is no witness is a lost copy, unless it looks like a misspelt siglum, which is an
-        error. Where `kind` does not say which of a copy's parents is the main one, the code decides.
+        error. Where `kind` does not say which parent is the main one, the code decides.
     columns, weights
         As for `stemma`.
 

@@ -13,9 +13,9 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.archetype import likeliest, root_chances
+from mdltable.codes.stemmata.copying.batches import batches_of
 from mdltable.codes.stemmata.copying.characters import characters_of
 from mdltable.codes.stemmata.copying.evidence import character_evidence
-from mdltable.codes.stemmata.copying.volumes import volumes_of
 from mdltable.codes.stemmata.shifts import stretches
 from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.forest import NO_PARENT, top_down, tops
@@ -31,7 +31,7 @@ def evidence(
     """The readings for and against each copy, in the order of the tree."""
     parents, parts = topology.parents, []
     weights = np.array(options.get("weights", np.ones(len(collation.loci))))
-    for loci in volumes_of(collation, weights):
+    for loci in batches_of(collation, weights):
         characters = characters_of(
             collation.take_loci(loci), weights[loci], {}, "sequences" in options
         )

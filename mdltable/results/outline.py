@@ -33,7 +33,8 @@ def stemma_summary(stemma: "Stemma", loci: pd.Index, tops: list[str]) -> str:
         lines.append(f"The constraints cost {stemma.constraint_bits:,.1f} bits")
     if len(support := stemma.edges["support"].dropna()):
         sure = f"{(support >= SURE).sum():,} of {counted(len(support), 'edge')}"
-        lines.append(f"Support is {SURE} or more for {sure}; the others show theirs")
+        shown = "; the others show theirs" * (len(stemma.nodes) <= MOST_NODES_DRAWN)
+        lines.append(f"Support is {SURE} or more for {sure}{shown}")
     if stemma.unattached:
         lines.append(f"Not connected to any other witness: {listing(stemma.unattached, 20)}")
     if len(stemma.nodes) <= MOST_NODES_DRAWN:
@@ -55,13 +56,14 @@ def _root_line(stemma: "Stemma", tops: list[str]) -> str:
         return f"{roots} (chance {chances[tops].min():.2f})"
     likeliest = chances.drop(stemma.unattached).nlargest(3)
     shown = ", ".join(f"{name!r} {chance:.2f}" for name, chance in likeliest.items() if chance)
-    return f"Unrooted, and drawn from {listing(tops)}. The likeliest roots: {shown}"
+    return f"Unrooted, and listed from {listing(tops)}. The likeliest roots: {shown}"
 
 
 def _outline(stemma: "Stemma", tops: list[str]) -> Iterator[str]:
     """The tree, a node to a line, with lost nodes in brackets."""
     edges = stemma.edges
-    doubt = edges["support"].map(lambda share: f"  {share:.2f}?" if share < SURE else "")
+    shares = edges["support"].items()
+    doubt = {row: f"  {min(share, SURE - 0.01):.2f}?" * (share < SURE) for row, share in shares}
     copies, mixed = edges[edges["kind"] == COPY], edges[edges["kind"] != COPY]
     stack = [(root, "", "", "") for root in reversed(tops)]
     while stack:

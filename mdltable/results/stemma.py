@@ -146,8 +146,8 @@ class Stemma(Result, kind="stemma"):
     def evidence(self) -> pd.DataFrame:
         """Why each copy is there: `node`, `locus`, `reading`, `against` and `bits`.
 
-        A family is named by the node at its top. Its rows are the readings that arose there, against
-        its exemplar's, strongest first; for a witness without copies, they are its singular
+        A family is named by the node at its top. Its rows are the readings that arose there,
+        against its exemplar's, strongest first; for a witness without copies, its singular
         readings. `bits` estimates what a second origin of the reading would cost. It is negative
         for a reading that only part of the family has and that its neighbours share.
         """

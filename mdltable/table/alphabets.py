@@ -15,7 +15,7 @@ _NAMES = {BASES: "DNA", AMINO_ACIDS: "protein"}
 
 
 def as_sequences(collation: Collation) -> tuple[str | None, Collation]:
-    """Whether the rows are "DNA" or "protein", and if so the collation with unsure sites missing."""
+    """Whether the rows are "DNA" or "protein", and the collation, then without unsure sites."""
     if any(len(reading) > 1 for reading in collation.readings):
         return None, collation
     letters = np.char.upper(collation.readings.astype("U1"))

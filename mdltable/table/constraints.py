@@ -199,7 +199,7 @@ def _clashes(given: Constraints, collation: Collation) -> Iterable[str]:
         for locus, reading in given.original.items():
             code = collation.codes[root, locus]
             if code >= 0 and collation.readings[collation.starts[locus] + code] != reading:
-                yield f"root={sigla[root]!r} lacks the original reading at {collation.loci[locus]!r}"
+                yield f"{below[root][1]} lacks the original reading at {collation.loci[locus]!r}"
 
     for ancestor, (line, claim) in below.items():
         if not given.ancestors and everyone > 1:

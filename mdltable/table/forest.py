@@ -94,7 +94,7 @@ def median(parents: Sequence[int], ends: Sequence[int]) -> int:
 
 
 def pruned(parents: Ints, n_witnesses: int, wanted: Sequence[int] = ()) -> tuple[Ints, Ints]:
-    """The forest without the lost nodes that lead to no witness or `wanted` node, and new numbers."""
+    """The forest without the lost nodes that lead to no witness or `wanted` node; and numbers."""
     kept = np.array(descendants(parents, n_witnesses), dtype=object) != 0
     for node in wanted:
         kept[lineage(parents.tolist(), node)] = True

@@ -94,7 +94,8 @@ def _count_pairs(codes: Ints, store: Callable[[int, Ints, Ints], None]) -> None:
 
 
 @intrinsic  # type: ignore[untyped-decorator]
-def _popcount(typing_context: Any, word: Any) -> Any:
+def popcount(typing_context: Any, word: Any) -> Any:
+    """In a kernel, the number of bits that are set in a word."""
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
 
 
@@ -127,4 +128,4 @@ def _count_band(planes: Ints, depths: Ints, top: int, unequal: Ints, tally: Ints
                 for j in range(width):
                     both = has & present[j]
                     differing = (one ^ ones[j]) | (two ^ twos[j]) | (four ^ fours[j])
-                    counts[j] += (_popcount(both) << half) + _popcount(both & differing)
+                    counts[j] += (popcount(both) << half) + popcount(both & differing)

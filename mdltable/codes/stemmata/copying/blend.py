@@ -61,7 +61,8 @@ class Blender:
     def blend(self, main: Floats, second: Floats, weight: Floats) -> Floats:
         """The same under two exemplars: mixed throughout or in stretches, whichever is shorter."""
         ways = [self.alone(main + share * (second - main), weight) for share in constants.BORROWED]
-        tempered = (each[self.patterns.of_character] ** weight for each in (main, second))
+        pattern = self.patterns.of_character
+        tempered = main[pattern] ** weight, second[pattern] ** weight
         ways.append(np.empty(len(weight)))
         afresh = min(constants.SWITCHES / len(weight), 1.0)
         _in_stretches(*tempered, constants.BORROWED[1], afresh, ways[-1])

@@ -91,10 +91,8 @@ def _original_states(
     original = np.zeros(len(variants), dtype=np.int8)
     if originals:
         start, stop = np.array([variant[:2] for variant in variants], int).reshape(-1, 2).T
-        readings, numbers = (
-            np.append(collation.readings, np.array(None)),
-            reading_numbers(collation),
-        )
+        readings = np.append(collation.readings, np.array(None))
+        numbers = reading_numbers(collation)
         for locus, reading in originals.items():
             over = np.flatnonzero((start <= locus) & (locus < stop))
             held = states[over][:, readings[numbers[:, locus]] == reading]

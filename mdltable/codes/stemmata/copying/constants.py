@@ -107,8 +107,8 @@ CONTRARY, CONTRARY_PRIOR = np.array([0.02, 0.2, 0.6]), np.array([0.1, 0.3, 0.6])
 CENTRALITY = 0.5
 # The odds of a root in a lost copy within an edge, if all forks are lost.
 WITHIN_EDGE = 0.5
-# The chance that all of this misleads. The oldest of a set of editions is an end of their chain, and
-# its spellings look like errors. The root is then on any edge in proportion to its length, and
+# The chance that all of this misleads. The oldest of a set of editions is an end of their chain,
+# and its spellings look like errors. The root is then on any edge in proportion to its length, and
 # `ENDS` times as likely on one that ends in a witness. Fitted.
 MISLED, ENDS = 0.4, 3.0
 # The cost of overruling the editor on which reading is original.

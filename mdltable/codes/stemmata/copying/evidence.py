@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.codes.stemmata.copying.characters import Characters
+from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.table.forest import NO_PARENT, children_of
 
 # What is left of a reading's weight if, for want of witnesses, it may have arisen an edge away.
@@ -25,15 +25,13 @@ def character_evidence(characters: Characters, parents: Ints) -> tuple[Ints, Int
 
     def witnessed(node: int, places: Ints, but: int = NO_PARENT) -> Ints:
         """How many of a manuscript's lines, and twice itself, vouch for its characters."""
-        lines = [copy for copy in copies[node] if copy != but]
+        lines = np.array([copy for copy in copies[node] if copy != but], dtype=np.int64)
         agree = texts.has[np.ix_(lines, places)] == texts.has[node, places]
         own = 2 * (characters.states[places, node] != 0) if node < n else 0
         return np.asarray(own + np.sum(agree & texts.attested[np.ix_(lines, places)], axis=0))
 
     rows = [np.zeros((4, 0))]
-    for node in np.flatnonzero(
-        changed.any(axis=1) | np.isin(np.arange(len(parents)), parents)
-    ).tolist():
+    for node in np.union1d(np.flatnonzero(changed.any(axis=1)), parents[parents >= 0]).tolist():
         top = node
         while parents[top] >= n and len(copies[parents[top]]) == 1 and parents[parents[top]] >= 0:
             top = parents[top]

@@ -85,10 +85,8 @@ class Generations:
         """Edges × (1 + generations)."""
         chance = self.scribes.chance
         guesses = np.flatnonzero(chance > 1e-3 * chance.max())
-        bare, scratch = (
-            np.zeros((len(guesses), self.bare.shape[1])),
-            np.empty((len(self.bare[0]), 2)),
-        )
+        n_edges = self.bare.shape[1]
+        bare, scratch = np.zeros((len(guesses), n_edges)), np.empty((n_edges, 2))
         _sum_down(self.tree.children, self.tree.order, *self._sums[:-1], guesses, scratch, bare)
         chance = chance[guesses] / chance[guesses].sum()
         copied = np.einsum("he,heg->eg", chance[:, None] * (1 - bare), self._shares(guesses))

@@ -11,7 +11,7 @@ from mdltable.codes.stemmata.copying.patterns import Patterns
 
 N_CHANGES = len(constants.Change)
 # The step, in logs, of the differences from which a parabola is drawn, and the longest move.
-PROBE, STRIDE = 0.3, 1.0
+STEP, STRIDE = 0.3, 1.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,8 +99,8 @@ def improved(habits: Habits, patterns: Patterns, weight: Floats, prune: Pruner) 
 
     for row in np.eye(2)[:, :, None]:
         middle = merits(habits, prune(habits))
-        tried = (replace(habits, logs=habits.logs + way * PROBE * row) for way in (-1, 1))
+        tried = (replace(habits, logs=habits.logs + way * STEP * row) for way in (-1, 1))
         low, high = (merits(each, prune(each)) for each in tried)
-        step = PROBE * (high - low) / 2 / np.maximum(2 * middle - low - high, 1e-3)
+        step = STEP * (high - low) / 2 / np.maximum(2 * middle - low - high, 1e-3)
         habits = replace(habits, logs=habits.logs + row * np.clip(step, -STRIDE, STRIDE))
     return habits

@@ -34,7 +34,8 @@ def habit_sizes(holders: Bools, types: Ints) -> Floats:
 
     def likeness(groups: Ints) -> Floats:
         """Each variant's summed cosines with its group; `groups` is by (variant, witness)."""
-        return np.bincount(variant, unit * np.bincount(groups, unit)[groups], len(types))
+        cosines = unit * np.bincount(groups, unit)[groups]
+        return np.bincount(variant, cosines, len(types)).astype(float)
 
     own = likeness(pd.factorize(types[variant] * holders.shape[1] + witness)[0])
     count = np.bincount(types)[types]

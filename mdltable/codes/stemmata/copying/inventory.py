@@ -15,7 +15,7 @@ def readings_bits(collation: Collation, word_bits: float) -> float:
 
 
 def lacunae_bits(collation: Collation) -> float:
-    """For each witness, its number k of lacunae, at the chance 1 / (k + 1)(k + 2), and their ends."""
+    """Each witness's number k of lacunae, at the chance 1 / (k + 1)(k + 2), and their ends."""
     counts = np.bincount(runs(collation.codes == LACUNA)[0], minlength=len(collation.witnesses))
     ends = log_choose(len(collation.loci) + 1, 2 * counts)
     return float(np.sum(ends + np.log((counts + 1) * (counts + 2)))) / math.log(2)

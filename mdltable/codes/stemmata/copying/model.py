@@ -41,7 +41,8 @@ class Model:
         rate = lengths / lengths[:-1].mean() / 1.3
         expected = allowed * np.append(1, 0.2 ** np.arange(constants.MOST_GENERATIONS))
         usual = habits.usual_habits(rate[:-1].sum(), sequences)
-        return cls(tree, rate, np.minimum(rate, 1), expected, np.minimum(rate, 1), usual, Scribes.unknown())
+        mending = copied = np.minimum(rate, 1)
+        return cls(tree, rate, mending, expected, copied, usual, Scribes.unknown())
 
     def rerooted(self, node: int, share_above: float) -> "Model":
         """The model with its root on the edge above `node`, so far along it."""
@@ -106,15 +107,14 @@ def swept(
     likelihoods = np.ones_like(prior)
     down = np.empty((n_nodes // 2 + 1, width), np.float32)
     down[0] = 0
-    profiles.sweep(
-        *(patterns.odds, model.habits.traits(patterns), weights, share),
-        *(children, rate, mending, up),
-        *(scribes.mendings(profiles.KNOTS), scribes.mendings(constants.LOG_RATES)),
-        *(profiles.INTERPOLATION, prior, handicaps, likelihoods),
-        *(down, np.empty((9, width), np.float32), np.empty(width, np.int64)),
-        *(np.empty(n_nodes, np.int64), np.zeros(n_nodes, bool)),
-        *(np.empty((2, len(profiles.KNOTS))), np.empty((3, *prior.shape[1:]))),
-    )
+    data = patterns.odds, model.habits.traits(patterns), weights, share
+    grids = scribes.mendings(profiles.KNOTS), scribes.mendings(constants.LOG_RATES)
+    choices = profiles.INTERPOLATION, prior, handicaps
+    by_side = down, np.empty((9, width), np.float32), np.empty(width, np.int64)
+    by_node = np.empty(n_nodes, np.int64), np.zeros(n_nodes, bool)
+    by_rate = np.empty((2, len(profiles.KNOTS))), np.empty((3, *prior.shape[1:]))
+    scratch = *by_side, *by_node, *by_rate
+    profiles.sweep(*data, children, rate, mending, up, *grids, *choices, likelihoods, *scratch)
     return replace(model, tree=Tree(children), rate=rate, mending=mending), likelihoods
 
 
@@ -129,5 +129,5 @@ def with_generations(
     own = np.column_stack([scribes.mean(scribes.noise, bare), scribes.mean(scribes.pace, copied)])
     expected = (generations.chances + 1e-9) * allowed / own
     expected /= expected.sum(axis=1, keepdims=True)
-    copied = 1 - generations.chances[:, 0]
-    return replace(model, expected=expected, copied=copied, scribes=scribes), generations
+    some = 1 - generations.chances[:, 0]
+    return replace(model, expected=expected, copied=some, scribes=scribes), generations

@@ -6,8 +6,8 @@ import numpy as np
 
 from mdltable.arrays import Floats
 from mdltable.codes.stemmata.copying import constants
+from mdltable.codes.stemmata.copying.batches import batches_of
 from mdltable.codes.stemmata.copying.characters import characters_of
-from mdltable.codes.stemmata.copying.volumes import volumes_of
 from mdltable.codes.stemmata.difference import difference_code_lengths
 from mdltable.codes.stemmata.hamming import hamming_counts
 from mdltable.table.collation import Collation
@@ -23,7 +23,7 @@ def copying_code_lengths(collation: Collation) -> Floats:
     """
     n, ones = len(collation.witnesses), np.ones(len(collation.loci))
     made, kept, mending = np.zeros((3, n, n))
-    for loci in volumes_of(collation, ones):
+    for loci in batches_of(collation, ones):
         characters = characters_of(collation.take_loci(loci), ones[loci], {}, False)
         has, lacks = ((characters.states == state).T.astype(np.float32) for state in (1, -1))
         weight, fragility = characters.weight, constants.FRAGILITY[characters.change]

@@ -47,7 +47,7 @@ class Patterns:
 
     def pooled(self, weight: Floats) -> Floats:
         """The summed weight of each variable pattern's characters."""
-        return np.bincount(self.of_character, weight, self.n_variable)
+        return np.bincount(self.of_character, weight, self.n_variable).astype(float)
 
 
 def patterns_of(characters: Characters) -> Patterns:

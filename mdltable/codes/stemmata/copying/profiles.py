@@ -11,7 +11,7 @@ import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying import constants
-from mdltable.codes.stemmata.copying.pruning import Single, chances, lift, quick_log
+from mdltable.codes.stemmata.copying.pruning import Single, chances, gain_of, lift, quick_log
 from mdltable.jit import kernel
 
 # The log rates at which the likelihood is computed. It is smooth between them.
@@ -93,7 +93,7 @@ def _profile(
     _local(above, beside, left, right, rate, 1.0, traits[0], traits[1], share, far)
     _local(above, beside, left, right, 0.0, 0.0, traits[0], traits[1], share, none)
     for side in range(2 * n):
-        gain = chances(rate, 0.0, traits[0, side], traits[1, side])[0]
+        gain = gain_of(rate, traits[0, side])
         faint[side] = abs(far[side] - none[side] * (Single(1) - gain))
     count, rest = 0, scratch[WEIGHT, :n]
     for pattern in range(n):
@@ -113,12 +113,8 @@ def _profile(
         few[BESIDE, place] = 1
         few[RECURRENCE, place], few[FRAGILITY, place] = traits[0, side], traits[1, side]
         few[SHARE, place], few[WEIGHT, place] = share[side], weight[side % n]
-    top, ones, foot, out = (
-        scratch[ABOVE],
-        scratch[BESIDE],
-        scratch[LEFT],
-        scratch[RIGHT][: 2 * count],
-    )
+    top, ones, foot = scratch[ABOVE], scratch[BESIDE], scratch[LEFT]
+    out = scratch[RIGHT][: 2 * count]
     for copied in range(2):
         for knot in range(knots.shape[1]):
             at, mending = knots[0, knot], knots[1 + copied, knot]
@@ -200,19 +196,15 @@ def sweep(
             if handicaps[node, way] < 1e30:
                 one = (beside, left, right)[way]
                 two, three = beside if way == 1 else left, beside if way == 2 else right
-                _profile(
-                    above, one, two, three, traits, share, weight, rate[node], knots, scratch, chosen, logs
-                )  # fmt: skip
+                around = above, one, two, three
+                _profile(*around, traits, share, weight, rate[node], knots, scratch, chosen, logs)
                 value = _settle(logs, matrix, prior[node], trial[way]) - handicaps[node, way]
                 if value > best:
                     best, join = value, way
         if join:
             children[fork, 1 - slot], children[node, join - 1] = children[node, join - 1], sibling
-            beside, left, right = (
-                up[children[fork, 1 - slot]],
-                up[children[node, 0]],
-                up[children[node, 1]],
-            )
+            beside = up[children[fork, 1 - slot]]
+            left, right = up[children[node, 0]], up[children[node, 1]]
 
         total = new_rate = new_mending = 0.0
         for copied in range(2):

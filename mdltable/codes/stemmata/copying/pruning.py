@@ -54,10 +54,16 @@ def quick_log(number: Any) -> Any:
 
 
 @kernel(fastmath=True)
+def gain_of(rate: Any, recurrence: Any) -> Any:
+    """The chance that the innovation arises on an edge."""
+    gain = Single(rate) * recurrence + Single(LEAST_GAIN)
+    return gain if gain < Single(MOST_GAIN) else Single(MOST_GAIN)
+
+
+@kernel(fastmath=True)
 def chances(rate: Any, mending: Any, recurrence: Any, fragility: Any) -> tuple[Any, Any]:
     """The gain and the loss."""
-    gain = Single(rate) * recurrence + Single(LEAST_GAIN)
-    gain = gain if gain < Single(MOST_GAIN) else Single(MOST_GAIN)
+    gain = gain_of(rate, recurrence)
     loss = gain + Single(mending) * fragility
     return gain, loss if loss < Single(MOST_LOSS) else Single(MOST_LOSS)
 
@@ -100,7 +106,7 @@ def prune(
         lift(left, right, rate[node], mending[node], traits, up[node])
         own = rate[node]
         for side in range(len(logs)):
-            gain = chances(own, 0.0, traits[0, side], traits[1, side])[0]
+            gain = gain_of(own, traits[0, side])
             below = left[side] * right[side]
             held = leaf and below > Single(1)
             product[side] *= gain if held else Single(1) - gain + gain * below

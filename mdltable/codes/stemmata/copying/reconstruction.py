@@ -43,7 +43,7 @@ class Reconstruction:
     @cached_property
     def again(self) -> Ints:
         """By character, the changes beyond the first."""
-        return np.maximum(np.count_nonzero(self.changed, axis=0) - 1, 0)
+        return np.asarray(np.maximum(np.count_nonzero(self.changed, axis=0) - 1, 0))
 
     @cached_property
     def recurrence(self) -> Floats:

@@ -7,7 +7,7 @@ from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.model import Model, messages
 from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.profiles import log_likelihood
-from mdltable.codes.stemmata.copying.pruning import Single, chances, lift
+from mdltable.codes.stemmata.copying.pruning import Single, gain_of, lift
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.jit import kernel
 
@@ -28,11 +28,9 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     shares, away = np.empty((2, depth.max() + 2, len(share)), np.float32)
     shares[0], away[0] = share, 1
     gains = np.zeros((2, len(up), len(PLACES)))
-    _try_roots(
-        *(patterns.odds, model.habits.traits(patterns), np.array([~judged, judged]) * weights),
-        *(tree.children, tree.order, tree.parents, depth, model.rate, model.mending, up),
-        *(PLACES, shares, away, gains),
-    )
+    data = patterns.odds, model.habits.traits(patterns), np.array([~judged, judged]) * weights
+    edges = tree.children, tree.order, tree.parents, depth, model.rate, model.mending
+    _try_roots(*data, *edges, up, PLACES, shares, away, gains)
 
     odds = np.exp(gains[0] - np.maximum(gains[0].max(axis=1, keepdims=True), 0))
     stays = np.exp(-np.maximum(gains[0].max(axis=1, keepdims=True), 0))
@@ -40,8 +38,7 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     contrary = constants.CONTRARY[:, None, None]
     stays, odds = (np.log((1 - contrary) * each / mean + contrary) for each in (stays, odds))
 
-    copied = model.copied
-    below = np.array([clade.bit_count() for clade in tree.clades])
+    copied, below = model.copied, tree.sizes
     centring = constants.CENTRALITY * copied * np.log(below / np.maximum(tree.n_leaves - below, 1))
     steps = odds - stays + centring[:, None] * PLACES
     logs = stays[:, :-1].sum(axis=1, keepdims=True) + _along(tree, steps)
@@ -55,7 +52,7 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     logs[: tree.n_leaves, -1] += np.log(_end_odds(model))
 
     length = copied * model.rate * np.where(below == 1, constants.ENDS, 1) + 1e-9
-    blind = np.outer(length, np.where(PLACES < 1, 1, 7))[:-1]
+    blind = np.outer(length, np.where(PLACES < 1, 0.1, 0.7))[:-1]
     seeing = np.exp(logs[:-1] - np.logaddexp.reduce(logs[:-1], axis=None))
     logs[:-1] = np.log((1 - constants.MISLED) * seeing + constants.MISLED * blind / blind.sum())
     logs[-1] = -np.inf
@@ -116,24 +113,17 @@ def _try_roots(
         depth, parent, own = depths[node], parents[node], rate[node]
         beside = up[children[parent, 0] + children[parent, 1] - node]
         left = odds[node] if node < len(odds) else up[children[node, 0]]
-        right, above, share, out = (
-            up[children[node, 1]],
-            away[depth - 1],
-            shares[depth - 1],
-            shares[depth],
-        )
+        right, above = up[children[node, 1]], away[depth - 1]
+        share, out = shares[depth - 1], shares[depth]
         for place in range(len(places)):
             upper, lower = own * places[place], own * (1 - places[place])
             for side in range(2 * n):
-                top, foot = (
-                    above[side] * beside[side] - Single(1),
-                    left[side] * right[side] - Single(1),
-                )
-                rising = Single(1) + chances(upper, 0.0, traits[0, side], traits[1, side])[0] * top
-                falling = (
-                    Single(1) + chances(lower, 0.0, traits[0, side], traits[1, side])[0] * foot
-                )
-                whole = Single(1) + chances(own, 0.0, traits[0, side], traits[1, side])[0] * foot
+                top = above[side] * beside[side] - Single(1)
+                foot = left[side] * right[side] - Single(1)
+                recurrence = traits[0, side]
+                rising = Single(1) + gain_of(upper, recurrence) * top
+                falling = Single(1) + gain_of(lower, recurrence) * foot
+                whole = Single(1) + gain_of(own, recurrence) * foot
                 out[side] = share[side] * (falling / whole) * rising
             for weighting in range(len(weights)):
                 gains[weighting, node, place] = log_likelihood(out, weights[weighting])

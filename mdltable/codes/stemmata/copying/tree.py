@@ -49,6 +49,16 @@ class Tree:
         """The set of witnesses below each node."""
         return descendants(self.parents, self.n_leaves)
 
+    @cached_property
+    def sizes(self) -> Ints:
+        """The number of witnesses below each node."""
+        return np.array([clade.bit_count() for clade in self.clades])
+
+    def outside(self, node: int) -> Ints:
+        """The nodes that are neither this one nor below it."""
+        start = int(np.argmax(self.order == node))
+        return np.delete(self.order, slice(start, start + 2 * self.sizes[node] - 1))
+
     def rerooted(self, node: int) -> tuple["Tree", Ints]:
         """The tree with its root on the edge above `node`, and where each edge was before.
 

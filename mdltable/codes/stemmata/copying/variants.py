@@ -44,12 +44,12 @@ def text_variants(collation: Collation) -> list[Variant]:
     holders, lexicon = _holders(collation), Counter[str]()
     layers = []
     for locus in range(len(collation.loci)):
-        words, cases, marks = forms = ({}, {}, {})  # type: tuple[dict[str, int], ...]
+        forms: tuple[dict[str, int], ...] = {}, {}, {}
         for place in range(starts[locus], starts[locus + 1]):
             if readings[place] != OMISSION and holders[place]:
                 for layer, form in zip(forms, parts[readings[place]], strict=True):
                     layer[form] = layer.get(form, 0) | holders[place]
-        lexicon.update(words.keys())
+        lexicon.update(forms[0].keys())
         layers.append(forms)
     variants = list(_gap_variants(collation, [min(forms[0], default="") for forms in layers]))
     for locus, (words, cases, marks) in enumerate(layers):

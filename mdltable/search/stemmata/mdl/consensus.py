@@ -1,6 +1,6 @@
 """The one stemma that best represents the draws."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from itertools import permutations
 
@@ -44,14 +44,15 @@ def _splits(tree: Tree) -> list[int]:
     return [clade ^ tree.clades[-1] * (clade & 1) for clade in tree.clades]
 
 
-def _support(replicates: Sequence[Replicate]) -> Counter[int]:
+def _support(replicates: Sequence[Replicate]) -> dict[int, float]:
     """The chance that each split is an edge with a copy. The two edges of a root are one."""
-    support = Counter[int]()
+    support = defaultdict[int, float](float)
     for replicate in replicates:
         bare: dict[int, float] = {}
         for split, chance in zip(_splits(replicate.tree)[:-1], replicate.bare, strict=False):
             bare[split] = bare.get(split, 1.0) * chance
-        support.update({split: (1 - each) / len(replicates) for split, each in bare.items()})
+        for split, chance in bare.items():
+            support[split] += (1 - chance) / len(replicates)
     return support
 
 
@@ -76,14 +77,10 @@ def _polished(
     else:
         triples = np.random.default_rng(0).integers(n, size=(effort.TRIPLES, 3))
         triples = triples[(triples[:, :1] != triples[:, 1:]).all(axis=1)]
-    drawn = np.sign(
-        np.vstack(
-            [
-                each.generations.astype(np.float32) @ _slopes(each.tree, triples)
-                for each in replicates
-            ]
-        )
-    )
+    paths = [
+        each.generations.astype(np.float32) @ _slopes(each.tree, triples) for each in replicates
+    ]
+    drawn = np.sign(np.vstack(paths))
     farther, nearer = 2 * np.mean(drawn > 0, axis=0) - 1, 2 * np.mean(drawn < 0, axis=0) - 1
     slopes = _slopes(tree, triples)
     rising, falling = np.maximum(slopes, 0), np.maximum(-slopes, 0)
@@ -108,4 +105,4 @@ def _slopes(tree: Tree, triples: Ints) -> Floats:
     """Edges × triples A, B, C: what a copy on the edge adds to d(A, B) − d(A, C)."""
     below = as_rows(tree.clades, tree.n_leaves).T.copy()
     first, second, third = (below[column] for column in triples.T)
-    return ((first ^ second).view(np.int8) - (first ^ third)).astype(np.float32).T
+    return np.asarray((first ^ second).view(np.int8) - (first ^ third), np.float32).T

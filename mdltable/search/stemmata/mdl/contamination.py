@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdltable.arrays import Bools, Floats, Ints
+from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying.blend import Blender, contamination_nats
 from mdltable.codes.stemmata.copying.characters import Characters
 from mdltable.codes.stemmata.copying.model import Model
@@ -12,7 +12,7 @@ from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.placing import landmarks
-from mdltable.table.sets import as_rows, members_of
+from mdltable.table.sets import members_of
 from mdltable.table.topology import Topology
 
 
@@ -63,12 +63,12 @@ def mixtures_of(
     if n < 4 or not patterns.n_variable:
         return []
     texts = Reconstruction(characters, tree.parents)
-    blender, below = Blender(model, patterns, texts), as_rows(tree.clades, n)
-    patience = max(effort.SUSPECT_WORK // (len(below) * patterns.n_variable), effort.PATIENCE)
+    blender = Blender(model, patterns, texts)
+    patience = max(effort.SUSPECT_WORK // (2 * n * patterns.n_variable), effort.PATIENCE)
     suspects, misses, weight = [], 0, blender.weight.copy()
-    for copy in _likeliest_first(model, texts, below, weight):
-        free = np.any(below > below[copy], axis=1) & ((np.arange(len(below)) >= n) | ancestors)
-        suspect = _suspect(blender, copy, np.flatnonzero(free))
+    for copy in _likeliest_first(model, texts, weight):
+        nodes = np.sort(tree.outside(copy))
+        suspect = _suspect(blender, copy, nodes[(nodes >= n) | ancestors])
         if (saved := suspect.saved(blender, weight).sum()) > _cost(1, n):
             suspects.append((saved, suspect))
         elif (misses := misses + 1) >= patience:
@@ -89,7 +89,7 @@ def unmixed(characters: Characters, mixtures: list[Mixture]) -> Characters:
     """The characters, with what was borrowed unknown in those who inherit it."""
     states = characters.states.copy()
     for mixture in mixtures:
-        states[np.ix_(mixture.borrowed, mixture.heirs)] = 0
+        states[mixture.borrowed[:, None], mixture.heirs] = 0
     return replace(characters, states=states)
 
 
@@ -97,24 +97,24 @@ def _cost(n_before: int, n: int) -> float:
     return contamination_nats(n_before + 1, n) - contamination_nats(n_before, n)
 
 
-def _likeliest_first(
-    model: Model, texts: Reconstruction, below: Bools, weight: Floats
-) -> list[int]:
+def _likeliest_first(model: Model, texts: Reconstruction, weight: Floats) -> list[int]:
     """The copies, by how much of what they changed some one other manuscript has too."""
 
     def shared(copy: int) -> float:
         places = np.flatnonzero(texts.changed[copy])
         agreed = (texts.has[:, places] == texts.has[copy, places]) @ weight[places]
-        return float(agreed[below[:, ~below[copy]].any(axis=1)].max())
+        return float(agreed[model.tree.outside(copy)].max())
 
-    return sorted(np.flatnonzero(model.copied[:-1] > effort.NO_EVIDENCE * 2).tolist(), key=shared)[::-1]
+    copies: list[int] = np.flatnonzero(model.copied[:-1] > effort.COPIED).tolist()
+    return sorted(copies, key=shared, reverse=True)
 
 
 def _suspect(blender: Blender, copy: int, nodes: Ints) -> _Suspect:
-    """The best exemplars among the nodes and the edges above them, each of the two found in turn."""
+    """The best exemplars among the nodes and the edges above them. The two are found in turn."""
     odds, weight = blender.odds(copy), blender.patterns.pooled(blender.weight).astype(np.float32)
     tree = blender.model.tree
     above = np.append(tree.parents[:-1], len(odds) - 1)
+    # Some nodes would serve best alone, and others with two parts of the present exemplar.
     ranks = (np.argsort(-(np.log(odds + more) @ weight)[nodes]) for more in (0, 2))
     nodes = nodes[np.union1d(*(rank[: effort.LENDERS] for rank in ranks))]
     # Each edge is tried at its foot, half way up, and at the quarters.

@@ -35,7 +35,7 @@ def core_stemmata(
     if n == 1:
         alone = Topology(np.array([NO_PARENT]), 1)
         return alone, [alone]
-    loci = tradition.volumes(core)[0]
+    loci = tradition.batches(core)[0]
     characters = tradition.characters(core, loci, given.original)
     tree = _spanning_tree(tradition.collation.take_loci(loci).take_witnesses(core), given)
     mixtures: list[Mixture] = []
@@ -79,8 +79,8 @@ def _at_likeliest_root(best: Topology, draws: list[Topology]) -> Topology:
         parents = np.append(parents, parents[above.argmax()])
         parents[above.argmax()] = root = len(at)
     else:
-        root = np.where(np.isin(np.arange(len(at)), parents) | (at > 0.5), at, -1).argmax()
-    return Topology(rerooted(parents, int(root)), best.n_witnesses)
+        root = int(np.where(np.isin(np.arange(len(at)), parents) | (at > 0.5), at, -1).argmax())
+    return Topology(rerooted(parents, root), best.n_witnesses)
 
 
 def _mixed(tree: Topology, mixtures: list[Mixture], luck: Floats) -> Topology:

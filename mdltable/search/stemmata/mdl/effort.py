@@ -4,6 +4,9 @@
 ROUNDS = 4
 # Rounds of the parsimony ratchet.
 JOLTS = 8
+# Parsimony cannot weigh edges, so it leans harder than the code on the changes that seldom recur:
+# their price is taken to this power.
+SHARPNESS = 1.5
 # A move must gain this many nats, lest the search go round in circles.
 LEAST_GAIN = 0.5
 
@@ -28,5 +31,7 @@ MIXING_ROUNDS = 3
 # Copies are tried, the likeliest first, until so many have none: at least `PATIENCE`, and more
 # while their nodes × patterns stay within `SUSPECT_WORK`.
 PATIENCE, SUSPECT_WORK = 4, 500_000
+# An edge is tried if it has this chance of holding a copy.
+COPIED = 0.3
 # For each copy, the manuscripts that are tried as its exemplar, and again as its second.
 LENDERS = 5

@@ -1,6 +1,6 @@
 """Fitting the copying model, within what the editor knows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,7 +34,7 @@ class Bounds:
     constraints: Constraints
     n_witnesses: int
     sequences: bool
-    ancestry: Floats | None = field(default=None)
+    ancestry: Floats | None = None
 
     @property
     def families(self) -> list[int]:
@@ -92,7 +92,9 @@ def parsimonious(tree: Tree, characters: Characters, clades: list[int], jolts: i
     """A tree by parsimony, in which a change costs what a second origin does in the code."""
     tree = regrafted(tree, characters.states, characters.weight, clades, 0)
     price = np.log1p(1 / Reconstruction(characters, tree.parents).recurrence)
-    return regrafted(tree, characters.states, characters.weight * price**1.5, clades, jolts)
+    return regrafted(
+        tree, characters.states, characters.weight * price**effort.SHARPNESS, clades, jolts
+    )
 
 
 def first_model(tree: Tree, characters: Characters, allowed: Bools, sequences: bool) -> Model:
@@ -105,8 +107,7 @@ def fitted(
     tree: Tree, characters: Characters, patterns: Patterns, bounds: Bounds
 ) -> tuple[Model, Bounds]:
     """The model after some rounds that improve its habits, tree, rates and root."""
-    below = np.array([clade.bit_count() for clade in tree.clades])
-    balance = below * (tree.n_leaves - below) + bounds.roots(tree)[:, 0]
+    balance = tree.sizes * (tree.n_leaves - tree.sizes) + bounds.roots(tree)[:, 0]
     tree = tree.rerooted(int(balance[:-1].argmax()))[0]
     model = first_model(tree, characters, bounds.generations(tree), bounds.sequences)
     weight = patterns.pooled(characters.weight)

@@ -15,7 +15,7 @@ from mdltable.table.topology import Topology
 
 
 @dataclass(eq=False)
-class Forest:
+class Draft:
     """A stemma of all the witnesses, to which each group's tree is added."""
 
     parents: list[int]
@@ -37,7 +37,7 @@ class Forest:
             self.parents[witness] = exemplar
 
     def hang_any(self, alike: list[int], rng: np.random.Generator) -> None:
-        """In the place of the first of some duplicates, put any of them or a lost copy of them all."""
+        """In the place of the first of some duplicates, put any of them or a lost copy."""
         above, exemplar = self.parents[alike[0]], int(rng.choice(alike))
         if rng.random() < 0.5:
             exemplar = len(self.parents)
@@ -48,18 +48,18 @@ class Forest:
 
 
 def plant(
-    forests: list[Forest],
+    drafts: list[Draft],
     trees: list[Topology],
     group: Group,
     tradition: Tradition,
     rng: np.random.Generator,
 ) -> dict[int, float]:
-    """Add a group's best tree to the first forest, and a draw to each other, with all its witnesses.
+    """Add a group's best tree to the first draft and a draw to each other, with all witnesses.
 
     In the best tree no other witness moves. A duplicate hangs from its twin if that has readings of
     its own, and else beside it. Returns each fragment's chance of being where it is.
     """
-    numbers = [forest.add(tree, group.core) for forest, tree in zip(forests, trees, strict=True)]
+    numbers = [draft.add(tree, group.core) for draft, tree in zip(drafts, trees, strict=True)]
     if not group.fragments and not group.duplicates:
         return {}
     parents, codes, marks = trees[0].parents, tradition.collation.codes, landmarks(trees[0])
@@ -67,16 +67,16 @@ def plant(
     for fragment in group.fragments:
         chances = _chances(codes[fragment], texts, len(group.core), tradition.weights)
         exemplar = _exemplar(chances, parents)
-        forests[0].hang([fragment], numbers[0][exemplar])
+        drafts[0].hang([fragment], numbers[0][exemplar])
         support[fragment] = float(chances[exemplar])
         for draw, node in enumerate(rng.choice(len(chances), len(trees) - 1, p=chances), start=1):
-            forests[draw].hang([fragment], numbers[draw][counterpart(marks[node], trees[draw])])
+            drafts[draw].hang([fragment], numbers[draw][counterpart(marks[node], trees[draw])])
     for first, rest in group.duplicates.items():
         node = group.core.index(first)
         plain = parents[node] != NO_PARENT and np.array_equal(texts[node], texts[parents[node]])
-        forests[0].hang(rest, forests[0].parents[first] if plain else first)
-        for forest in forests[1:]:
-            forest.hang_any([first, *rest], rng)
+        drafts[0].hang(rest, drafts[0].parents[first] if plain else first)
+        for draft in drafts[1:]:
+            draft.hang_any([first, *rest], rng)
     return support
 
 
@@ -97,10 +97,10 @@ def _exemplar(chances: Floats, parents: Ints) -> int:
 
 
 def landmarks(tree: Topology) -> list[list[int]]:
-    """For each node, three witnesses whose paths meet at or near it. They find it in any stemma."""
+    """For each node, three witnesses whose paths meet at or near it, to find it in any stemma."""
     order, copies = top_down(tree.parents), children_of(tree.parents.tolist())
-    # The distance and number of the nearest witness: at or below each node, and by way of its parent.
-    below, outside = {}, dict[int, list[tuple[int, int]]]()
+    # The distance and number of the nearest witness: at or below each node, and through its parent.
+    below, outside = dict[int, tuple[int, int]](), dict[int, list[tuple[int, int]]]()
     for node in reversed(order):
         lines = [(below[copy][0] + 1, below[copy][1]) for copy in copies[node]]
         below[node] = (0, node) if node < tree.n_witnesses else min(lines)

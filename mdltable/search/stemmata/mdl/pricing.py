@@ -9,6 +9,7 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying import constants
+from mdltable.codes.stemmata.copying.batches import batches_of
 from mdltable.codes.stemmata.copying.blend import Blender, contamination_nats
 from mdltable.codes.stemmata.copying.characters import Characters, characters_of
 from mdltable.codes.stemmata.copying.generations import Generations
@@ -25,7 +26,6 @@ from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.codes.stemmata.copying.scribes import Scribes
 from mdltable.codes.stemmata.copying.shape import branching_nats
 from mdltable.codes.stemmata.copying.tree import resolved
-from mdltable.codes.stemmata.copying.volumes import volumes_of
 from mdltable.codes.stemmata.difference import bits_per_word
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.fitting import NEVER, first_model, parsimonious
@@ -46,9 +46,9 @@ class Tradition:
         self.collation, self.weights, self.sequences = collation, weights, sequences
         self._characters: dict[object, Characters] = {}
 
-    def volumes(self, members: Ints) -> list[Ints]:
-        """The loci of each volume, for these witnesses."""
-        return volumes_of(self.collation.take_witnesses(members), self.weights)
+    def batches(self, members: Ints) -> list[Ints]:
+        """The loci of each batch, for these witnesses."""
+        return batches_of(self.collation.take_witnesses(members), self.weights)
 
     def characters(self, members: Ints, loci: Ints, original: Mapping[int, str]) -> Characters:
         """The characters of some witnesses at some loci. The last asked for are remembered."""
@@ -108,9 +108,9 @@ def _add_tree(
     nats: dict[str, float],
     by_locus: Floats,
 ) -> None:
-    """The model is fitted to the first volume, and prices them all."""
+    """The model is fitted to the first batch, and prices them all."""
     model = None
-    for loci in tradition.volumes(members):
+    for loci in tradition.batches(members):
         characters = tradition.characters(members, loci, {})
         patterns = patterns_of(characters)
         if model is None:

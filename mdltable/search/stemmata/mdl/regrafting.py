@@ -1,18 +1,17 @@
 """A first tree, by weighted parsimony: subtrees are pruned and regrafted while that saves changes.
 
 Characters are packed 64 to a word. Each node has three *ports*, 3 × node + 0, 1 and 2, of which a
-leaf uses the first, and `link` pairs the two ports of each edge. A port has Fitch's set for all that
-lies behind it, as two planes of bits: surely 1, and surely 0.
+leaf uses the first, and `link` pairs the two ports of each edge. A port has Fitch's set for all
+that lies behind it, as two planes of bits: surely 1, and surely 0.
 """
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
-from numba.extending import intrinsic
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying.tree import Tree
+from mdltable.codes.stemmata.hamming import popcount
 from mdltable.jit import kernel
 from mdltable.table.sets import as_rows
 
@@ -31,10 +30,9 @@ def regrafted(
     random half of the characters. The root is wherever the moves leave it.
     """
     n = tree.n_leaves
-    telling = (np.count_nonzero(states > 0, axis=1) > 1) & (
-        np.count_nonzero(states < 0, axis=1) > 1
-    )
-    if n < 4 or not (telling := telling & (weight > 0)).any():
+    fewer = np.minimum(np.count_nonzero(states > 0, axis=1), np.count_nonzero(states < 0, axis=1))
+    telling = (fewer > 1) & (weight > 0)
+    if n < 4 or not telling.any():
         return tree
     levels = HEAVIEST * 2 ** (np.round(2 * np.log2(weight[telling] / weight[telling].max())) / 2)
     # One more leaf marks the root. It has no readings, and stands outside every clade.
@@ -113,11 +111,6 @@ def _unlinked(link: Ints, n: int) -> Tree:
     return Tree(children)
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _popcount(typing_context: Any, word: Any) -> Any:
-    return word(word), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
-
-
 @kernel
 def _turn(port: int) -> int:
     """The next port of the same fork."""
@@ -127,10 +120,8 @@ def _turn(port: int) -> int:
 @kernel
 def _merge(sets: Ints, one: int, other: int, out: int) -> None:
     for word in range(sets.shape[2]):
-        ones, zeros = (
-            sets[one, 0, word] | sets[other, 0, word],
-            sets[one, 1, word] | sets[other, 1, word],
-        )
+        ones = sets[one, 0, word] | sets[other, 0, word]
+        zeros = sets[one, 1, word] | sets[other, 1, word]
         sets[out, 0, word], sets[out, 1, word] = ones & ~zeros, zeros & ~ones
 
 
@@ -139,12 +130,10 @@ def _cost(sets: Ints, one: int, other: int, graft: int, weights: Ints) -> int:
     """The changes that a graft adds on the edge between two sets."""
     cost = 0
     for word in range(sets.shape[2]):
-        ones, zeros = (
-            sets[one, 0, word] | sets[other, 0, word],
-            sets[one, 1, word] | sets[other, 1, word],
-        )
+        ones = sets[one, 0, word] | sets[other, 0, word]
+        zeros = sets[one, 1, word] | sets[other, 1, word]
         clashes = (ones & ~zeros & sets[graft, 1, word]) | (zeros & ~ones & sets[graft, 0, word])
-        cost += weights[word] * np.int64(_popcount(clashes))
+        cost += weights[word] * np.int64(popcount(clashes))
     return cost
 
 

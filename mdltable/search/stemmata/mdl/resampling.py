@@ -63,9 +63,7 @@ def _chain(
 ) -> list[Replicate]:
     """Each stretch is weighted at random, as in Rubin's bootstrap, and evenly over the chain."""
     rng, replicates = np.random.default_rng(seed), []
-    stretch = np.unique(locus // (1 if bounds.sequences else effort.STRETCH), return_inverse=True)[
-        1
-    ]
+    stretch = np.unique_inverse(locus // (1 if bounds.sequences else effort.STRETCH))[1]
     strata = np.tile(np.arange(effort.CHAIN)[:, None], stretch.max(initial=0) + 1)
     for stratum in rng.permuted(strata, axis=0):
         times = -np.log1p(-(stratum + rng.random(len(stratum))) / effort.CHAIN)

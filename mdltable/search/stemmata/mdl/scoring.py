@@ -33,8 +33,8 @@ def check_names(edges: pd.DataFrame, witnesses: pd.Index) -> pd.Index:
         )
     if len(absent) and len(barren := lost.difference(pd.Index(edges["parent"]))):
         raise InputError(
-            f"The edges end in {listing(barren)}, which the table lacks, and lack {listing(absent)}. "
-            "Spell the sigla alike, or drop those edges or those witnesses."
+            f"The edges end in {listing(barren)}, which the table lacks, and lack "
+            f"{listing(absent)}. Spell the sigla alike, or drop those edges or those witnesses."
         )
     return witnesses.intersection(names, sort=False)
 

@@ -12,29 +12,13 @@ from hypothesis import strategies as st
 
 import mdltable as mdl
 from mdltable import parallel
-from mdltable.codes.stemmata.copying import volumes
+from mdltable.codes.stemmata.copying import batches
 from mdltable.simulate import tradition
-
-
-def copied(edges, n_loci=900, n_changes=25, seed=0):
-    """Every copy's text, with fresh errors of its own. Names in lower case are then lost."""
-    rng = np.random.default_rng(seed)
-    texts = {edges[0][0]: np.array([f"word{locus}" for locus in range(n_loci)], dtype=object)}
-    for parent, child, *more in edges:
-        texts[child] = texts[parent].copy()
-        for second, loci in more:
-            texts[child][loci] = texts[second][loci]
-        texts[child][rng.choice(n_loci, n_changes, replace=False)] = f"{child}-error"
-    texts = pd.DataFrame(texts, dtype=object).T
-    return texts.loc[[name for name in texts.index if name.isupper()]], texts
 
 
 def pairs(stemma, kind="copy"):
     edges = stemma.edges[stemma.edges["kind"] == kind]
     return set(zip(edges["parent"], edges["child"], strict=True))
-
-
-FAMILY = [("A", "B"), ("A", "x"), ("x", "C"), ("x", "D"), ("B", "E"), ("B", "F"), ("E", "G")]
 
 
 @pytest.fixture(scope="module")
@@ -47,27 +31,27 @@ def found(truth):
     return truth.variants.mdl.stemma()
 
 
-def test_finds_a_lost_copy_and_surviving_ancestors_with_their_texts():
-    variants, texts = copied(FAMILY)
+def test_finds_a_lost_copy_and_surviving_ancestors_with_their_texts(copied, family):
+    variants, texts = copied(family)
     variants.loc["G", 100:300] = None
     stemma = variants.mdl.stemma(root="A")
-    assert pairs(stemma) == {(p.replace("x", "α"), c.replace("x", "α")) for p, c in FAMILY}
+    assert pairs(stemma) == {(p.replace("x", "α"), c.replace("x", "α")) for p, c in family}
     rebuilt = stemma.texts().drop(columns="mask")
     assert (rebuilt.loc["α"] != texts.loc["x"]).sum() <= 2
     assert (rebuilt.loc["G", 100:300] == texts.loc["E", 100:300]).all()
-    assert set(stemma.changes().query("child == 'F'")["after"]) == {"F-error"}
+    assert stemma.changes().query("child == 'F'")["after"].str.startswith("F-error").sum() == 25
 
 
-def test_a_long_edge_is_a_run_of_lost_generations():
+def test_a_long_edge_is_a_run_of_lost_generations(copied, family):
     others = [(parent, f"{parent}{k}") for parent in "ABCE" for k in range(3)]
-    variants, _ = copied([*FAMILY, *others, *itertools.pairwise("FpqrsH")])
+    variants, _ = copied([*family, *others, *itertools.pairwise("FpqrsH")])
     graph = variants.mdl.stemma(root="A").to_networkx()
     assert 3 <= nx.shortest_path_length(graph, "F", "H") <= 6
 
 
 @pytest.mark.parametrize("loci", [slice(550, None), slice(None, None, 3)], ids=["stretch", "mixed"])
-def test_finds_a_second_exemplar_and_what_came_from_it(loci):
-    variants, texts = copied([*FAMILY, ("G", "H", ("D", loci))])
+def test_finds_a_second_exemplar_and_what_came_from_it(copied, family, loci):
+    variants, texts = copied([*family, ("G", "H", ("D", loci))])
     stemma = variants.mdl.stemma(root="A")
     assert pairs(stemma, "contamination") == {("D", "H")}
     assert ("G", "H") in pairs(stemma)
@@ -105,16 +89,24 @@ def test_the_ledger_shows_that_a_wrong_stemma_loses_in_copying(truth, found):
     assert loss["lacunae"] == loss["readings (estimate)"] == 0
 
 
-def test_score_takes_three_exemplars_and_leaves_out_what_bears_on_nothing():
-    variants, _ = copied(FAMILY, 200)
-    scored = variants.mdl.score([*FAMILY[:-1], ("C", "F"), ("D", "F"), ("E", "barren")])
+def test_score_takes_three_exemplars_and_leaves_out_what_bears_on_nothing(copied, family):
+    variants, _ = copied(family, 200)
+    edges = [*family[:-1], ("C", "F"), ("D", "F")]
+    with pytest.warns(UserWarning, match="lack 'G'"):
+        assert variants.mdl.score(edges).unattached == ["G"]
+    scored = variants.drop("G").mdl.score([*edges, ("E", "barren")])
     assert pairs(scored, "contamination") == {("C", "F"), ("D", "F")}
-    assert scored.unattached == ["G"]
     assert "barren" not in scored.nodes.index
 
 
-def test_a_stemma_without_edges_can_be_scored():
-    assert copied(FAMILY, 50)[0].mdl.score([]).edges.empty
+def test_the_code_chooses_the_main_exemplar_and_not_the_order_of_lines(copied, family):
+    variants, _ = copied([*family, ("G", "H", ("D", slice(700, None)))])
+    for last in ([("G", "H"), ("D", "H")], [("D", "H"), ("G", "H")]):
+        assert pairs(variants.mdl.score([*family, *last]), "contamination") == {("D", "H")}
+
+
+def test_a_stemma_without_edges_can_be_scored(copied, family):
+    assert copied(family, 50)[0].mdl.score([]).edges.empty
 
 
 def test_row_order_changes_nothing(truth, found):
@@ -128,13 +120,13 @@ def test_the_margin_is_reported_only_for_a_chosen_root(truth, found):
     assert truth.variants.iloc[:2].mdl.stemma().root_margin < 3
 
 
-def test_dates_forbid_a_copy_older_than_its_exemplar():
-    variants, _ = copied(FAMILY)
+def test_dates_forbid_a_copy_older_than_its_exemplar(copied, family):
+    variants, _ = copied(family)
     graph = variants.mdl.stemma(root="A", dates={"B": (1400, 1450), "G": 1300}).to_networkx()
     assert not nx.has_path(graph, "B", "G")
 
 
-def test_a_weight_of_zero_drops_a_locus_and_a_large_one_decides(truth):
+def test_a_weight_of_zero_drops_a_locus_and_a_large_one_decides(copied, truth):
     weights = np.arange(600) < 300
     weighted = truth.variants.mdl.stemma(weights=weights)
     halved = truth.variants.mdl.stemma(columns=truth.variants.columns[:300])
@@ -149,17 +141,17 @@ def test_a_weight_of_zero_drops_a_locus_and_a_large_one_decides(truth):
         assert (exemplar, "C") in pairs(both.mdl.stemma(root="A", weights=weights))
 
 
-def test_a_collation_in_volumes_keeps_every_locus(monkeypatch):
-    variants, texts = copied(FAMILY)
-    monkeypatch.setattr(volumes, "VOLUME_SIZE", 5000)
+def test_a_collation_in_batches_keeps_every_locus(copied, family, monkeypatch):
+    variants, texts = copied(family)
+    monkeypatch.setattr(batches, "BATCH_SIZE", 5000)
     stemma = variants.mdl.stemma(root="A")
     assert ("E", "G") in pairs(stemma)
     assert (stemma.texts().loc["G", texts.columns] == texts.loc["G"]).all()
     assert variants.mdl.score(stemma).bits == pytest.approx(stemma.bits)
 
 
-def test_a_witness_that_overlaps_no_other_is_not_attached():
-    variants, _ = copied(FAMILY, 300)
+def test_a_witness_that_overlaps_no_other_is_not_attached(copied, family):
+    variants, _ = copied(family, 300)
     variants.loc[variants.index != "G", 250:] = None
     variants.loc["G", :249] = None
     stemma = variants.mdl.stemma()
@@ -185,15 +177,15 @@ def test_any_tradition_gives_a_sound_stemma(n_witnesses, n_loci, error_rate, sha
     assert np.isfinite([stemma.bits, *stemma.edges["bits"]]).all()
 
 
-def test_code_lengths_are_least_given_a_close_relative():
-    lengths = copied(FAMILY)[0].iloc[::-1].mdl.code_lengths("mdl")
+def test_code_lengths_are_least_given_a_close_relative(copied, family):
+    lengths = copied(family)[0].iloc[::-1].mdl.code_lengths("mdl")
     assert lengths.loc["G"].idxmin() == "E"
     assert lengths.loc["G", "E"] < lengths.loc["G", "C"] < lengths.loc["G", "G"]
 
 
 @pytest.mark.parametrize("method", ["mdl", "mst", "arborescence", "rhm", "ncd"])
-def test_support_is_high_for_clear_edges_on_any_executor(method):
-    variants, _ = copied(FAMILY, 400)
+def test_support_is_high_for_clear_edges_on_any_executor(copied, family, method):
+    variants, _ = copied(family, 400)
     with ThreadPoolExecutor(2) as pool:
         support = variants.mdl.stemma(method, bootstrap=6, executor=pool).edges["support"]
     assert support.between(0, 1).all()
@@ -223,20 +215,28 @@ def test_support_is_low_for_noise_and_the_same_from_processes(monkeypatch):
         ({"bootstrap": -1}, "whole number"),
     ],
 )
-def test_bad_options_name_the_place(options, message):
+def test_bad_options_name_the_place(copied, family, options, message):
     with pytest.raises(mdl.InputError, match=message):
-        copied(FAMILY, 50)[0].mdl.stemma(**options)
+        copied(family, 50)[0].mdl.stemma(**options)
 
 
 @pytest.mark.parametrize(
-    ("edges", "message"), [([("A", "B"), ("B", "A")], "circle"), ([("p", "q")], "none of the")]
+    ("edges", "message"),
+    [
+        ([("A", "B"), ("B", "A")], "circle"),
+        ([("p", "q")], "none of the"),
+        ([("A", "b"), ("b", "E")], "'b', which is no witness, and lack 'B'"),
+        ([("A", "B"), ("B", "H")], "end in 'H'"),
+    ],
 )
-def test_bad_edges_name_the_place(edges, message):
+def test_bad_edges_name_the_place(copied, family, edges, message):
     with pytest.raises(mdl.InputError, match=message):
-        copied(FAMILY, 50)[0].mdl.score(edges)
+        copied(family, 50)[0].mdl.score(edges)
 
 
-@pytest.mark.parametrize(("name", "floor"), [("heinrichi", 0.8), ("parzival", 0.8)])
+@pytest.mark.parametrize(
+    ("name", "floor"), [("heinrichi", 0.84), ("parzival", 0.82), ("whitman", 0.9), ("mark", 0.84)]
+)
 def test_real_traditions(data, name, floor):
     variants = mdl.read_variants(data / "traditions" / f"{name}_aligned.tsv")
     truth = mdl.read_stemma(data / "traditions" / f"{name}_true_edges.csv")

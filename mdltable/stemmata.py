@@ -144,7 +144,7 @@ def stemma(
         The siglum of the witness from which the others descend, if it is known.
     bootstrap
         The least number of times to resample the loci, for `support` and `alternatives`. "mdl"
-        always does so, 16 to 128 times. The other methods do so only if asked.
+        always does so, 16 times or more. The other methods do so only if asked.
     seed
         The same seed gives the same stemma, whatever the order of the rows.
     columns

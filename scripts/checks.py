@@ -35,6 +35,7 @@ STEPS = {
     "pytest": Step("python -m pytest -q -m 'not r'", ("venv-packages", "conda")),
     "conda-packages": Step(f"{BUILD} fill_conda", ("venv-packages", "conda")),
     "ruff": Step("ruff check . && ruff format --check .", ("venv-packages",)),
+    "imports": Step("lint-imports", ("venv-packages",)),
     "mypy": Step("mypy", ("venv-packages",)),
     "r-install": Step("R CMD INSTALL r-wrapper", ("conda",)),
     "lintr": Step(

@@ -1,14 +1,22 @@
 """What the editor knows holds in the stemma and in every alternative."""
 
 import networkx as nx
+import numpy as np
+import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 
 import mdltable as mdl
+from mdltable.search.stemmata.mdl.enforcing import enforced
 from mdltable.simulate import tradition
+from mdltable.table.collation import Collation
+from mdltable.table.constraints import checked_constraints
+from mdltable.table.forest import pruned
+from mdltable.table.topology import Topology
 
 VARIANTS = tradition(7, 150, contamination=0.3, damage=0.2, seed=1).variants
+COLLATION = Collation.from_frame(VARIANTS)
 SIGLA = st.sampled_from([*VARIANTS.index])
 GROUPS = st.lists(SIGLA, min_size=1, max_size=4, unique=True)
 OPTIONS = {
@@ -45,15 +53,36 @@ def check(edges, options):
     assert options.get("contamination", True) or len(copies) == len(edges)
 
 
-@settings(max_examples=30)
-@given(SOME_OPTIONS)
-def test_constraints_hold_or_are_refused(options):
+def constraints_of(options):
     try:
-        stemma = VARIANTS.mdl.stemma(**options)
+        return checked_constraints(COLLATION, **options)
     except mdl.InputError as error:
-        if "contradict" not in str(error):
-            raise
-        return
+        assume("contradict" not in str(error))
+        raise
+
+
+@settings(max_examples=200)
+@given(SOME_OPTIONS, st.integers(0, 9999))
+def test_any_stemma_can_be_made_to_keep_the_constraints(options, seed):
+    rng = np.random.default_rng(seed)
+    order, parents = rng.permutation(11), np.full(11, -1)
+    parents[order[1:]] = order[rng.integers(np.arange(1, 11))]
+    parents = pruned(parents, 7)[0]
+    links = [tuple(rng.choice(len(parents), 2, replace=False).tolist()) for _ in range(2)]
+    links *= options.get("contamination", True)
+    kept = enforced(Topology(parents, 7, links), constraints_of(options), 0)
+    names = [*COLLATION.witnesses, *(f"lost{k}" for k in range(30))]
+    edges = [(parent, child, "copy") for child, parent in enumerate(kept.parents) if parent >= 0]
+    edges += [(*link, "contamination") for link in kept.contamination]
+    rows = [(names[parent], names[child], kind) for parent, child, kind in edges]
+    check(pd.DataFrame(rows, columns=["parent", "child", "kind"]), options)
+
+
+@settings(max_examples=12)
+@given(SOME_OPTIONS)
+def test_constraints_hold_in_the_result(options):
+    constraints_of(options)
+    stemma = VARIANTS.mdl.stemma(**options)
     check(stemma.edges, options)
     for draw in 0, 77, 150:
         check(stemma.alternatives[stemma.alternatives["draw"] == draw], options)

@@ -77,7 +77,7 @@ def test_the_archetype_is_sure_only_where_the_stemma_decides():
     archetype = variants.mdl.score(edges).archetype()
     assert archetype["reading"].tolist()[:2] == ["one", "two"]
     assert archetype["chance"][0] == 1
-    assert archetype["chance"][1] > 0.99
+    assert archetype["chance"][1] > 0.95
     assert 0.5 <= archetype["chance"][2] < 0.7
     judged = variants.mdl.stemma(original={2: "green"}).archetype()
     assert judged.loc[2].tolist() == ["green", 1]

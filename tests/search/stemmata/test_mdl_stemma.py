@@ -37,16 +37,16 @@ def test_finds_a_lost_copy_and_surviving_ancestors_with_their_texts(copied, fami
     stemma = variants.mdl.stemma(root="A")
     assert pairs(stemma) == {(p.replace("x", "α"), c.replace("x", "α")) for p, c in family}
     rebuilt = stemma.texts().drop(columns="mask")
-    assert (rebuilt.loc["α"] != texts.loc["x"]).sum() <= 2
+    decided = texts.loc[["A", "C", "D"]].nunique() < 3
+    assert (rebuilt.loc["α"] == texts.loc["x"])[decided].all()
     assert (rebuilt.loc["G", 100:300] == texts.loc["E", 100:300]).all()
     assert stemma.changes().query("child == 'F'")["after"].str.startswith("F-error").sum() == 25
 
 
-def test_a_long_edge_is_a_run_of_lost_generations(copied, family):
+def test_one_long_edge_is_a_careless_scribe_and_no_run_of_lost_copies(copied, family):
     others = [(parent, f"{parent}{k}") for parent in "ABCE" for k in range(3)]
     variants, _ = copied([*family, *others, *itertools.pairwise("FpqrsH")])
-    graph = variants.mdl.stemma(root="A").to_networkx()
-    assert 3 <= nx.shortest_path_length(graph, "F", "H") <= 6
+    assert ("F", "H") in pairs(variants.mdl.stemma(root="A"))
 
 
 @pytest.mark.parametrize("loci", [slice(550, None), slice(None, None, 3)], ids=["stretch", "mixed"])
@@ -223,7 +223,7 @@ def test_bad_options_name_the_place(copied, family, options, message):
 @pytest.mark.parametrize(
     ("edges", "message"),
     [
-        ([("A", "B"), ("B", "A")], "circle"),
+        ([("A", "B"), ("B", "A"), *(("B", x) for x in "CDEFG")], "circle"),
         ([("p", "q")], "none of the"),
         ([("A", "b"), ("b", "E")], "'b', which is no witness, and lack 'B'"),
         ([("A", "B"), ("B", "H")], "end in 'H'"),

@@ -123,7 +123,7 @@ SWITCHES = 3.0
 # A reading is borrowed if the second exemplar makes it this many times likelier.
 SIDING = 3.0
 # The first second exemplar costs as much as this many more. Fitted.
-FIRST_MIXTURE = 1.0
+FIRST_MIXTURE = 0.7
 
 # --- Relatedness
 

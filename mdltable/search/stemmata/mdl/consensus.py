@@ -84,14 +84,15 @@ def _polished(
     farther, nearer = 2 * np.mean(drawn > 0, axis=0) - 1, 2 * np.mean(drawn < 0, axis=0) - 1
     slopes = _slopes(tree, triples)
     rising, falling = np.maximum(slopes, 0), np.maximum(-slopes, 0)
+    least_gain = effort.WORTH * np.count_nonzero(slopes, axis=1)
     gaps, stuck = generations.astype(np.float32) @ slopes, np.zeros(len(generations), dtype=bool)
     while True:
         now, more, less = (farther * (gaps + k > 0) + nearer * (gaps + k < 0) for k in (0, 1, -1))
         steps = np.array([more - now, less - now], dtype=np.float32)
-        gains = steps @ rising.T + steps[::-1] @ falling.T
+        gains = steps @ rising.T + steps[::-1] @ falling.T - least_gain
         gains[0, generations >= most] = gains[1, (generations <= least) | stuck] = 0
         fewer, edge = np.unravel_index(gains.argmax(), gains.shape)
-        if gains[fewer, edge] <= effort.WORTH * len(triples):
+        if gains[fewer, edge] <= 0:
             return generations
         step = -1 if fewer else 1
         generations[edge] += step

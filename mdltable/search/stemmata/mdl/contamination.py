@@ -74,14 +74,16 @@ def mixtures_of(
         elif (misses := misses + 1) >= patience:
             break
 
-    marks, found = landmarks(Topology(tree.parents, n)), list[Mixture]()
+    topology, found, moving = Topology(tree.parents, n), list[Mixture](), 0
     for _, each in sorted(suspects, key=lambda pair: -pair[0]):
-        saved = each.saved(blender, weight)
-        if (margin := saved.sum() - _cost(n_known + len(found), n)) > 0:
-            borrowed = blender.borrowed(each.main, each.second)
-            ends, heirs = (marks[each.lender], marks[each.copy]), members_of(tree.clades[each.copy])
-            found.append(Mixture(*ends, heirs, borrowed, margin, float(np.linalg.norm(saved))))
-            weight[borrowed] = 0
+        saved, heirs = each.saved(blender, weight), tree.clades[each.copy]
+        margin = float(saved.sum() - _cost(n_known + len(found), n))
+        # A copy that is out of its place seems to lend to both sides, until the next fit.
+        if margin > 0 and tree.clades[each.lender] & ~moving:
+            ends = landmarks(topology, heirs)[each.lender], landmarks(topology)[each.copy]
+            borrowed, spread = blender.borrowed(each.main, each.second), np.linalg.norm(saved)
+            found.append(Mixture(*ends, members_of(heirs), borrowed, margin, float(spread)))
+            weight[borrowed], moving = 0, moving | heirs
     return found
 
 
@@ -114,9 +116,9 @@ def _suspect(blender: Blender, copy: int, nodes: Ints) -> _Suspect:
     odds, weight = blender.odds(copy), blender.patterns.pooled(blender.weight).astype(np.float32)
     tree = blender.model.tree
     above = np.append(tree.parents[:-1], len(odds) - 1)
-    # Some nodes would serve best alone, and others with two parts of the present exemplar.
-    ranks = (np.argsort(-(np.log(odds + more) @ weight)[nodes]) for more in (0, 2))
-    nodes = nodes[np.union1d(*(rank[: effort.LENDERS] for rank in ranks))]
+    # Some nodes would serve best alone, and others with some parts of the present exemplar.
+    ranks = (np.argsort(-(np.log(odds + more) @ weight)[nodes]) for more in (0, 2, 10))
+    nodes = nodes[np.unique([rank[: effort.LENDERS] for rank in ranks])]
     # Each edge is tried at its foot, half way up, and at the quarters.
     height = np.array([0, 0.5, 0.25, 0.75], np.float32)[:, None, None]
     places = np.vstack(odds[nodes] + height * (odds[above[nodes]] - odds[nodes]))
@@ -124,10 +126,15 @@ def _suspect(blender: Blender, copy: int, nodes: Ints) -> _Suspect:
     alone = alone if np.log(alone) @ weight > 0 else np.ones_like(alone)
 
     places = places[: 2 * len(nodes)]
-    seconds = np.argsort(-np.log(2 * alone + places) @ weight)[:2].tolist()
-    main = int(np.argmax(np.log(2 * places + places[seconds[0]]) @ weight))
-    seconds += np.argsort(-np.log(2 * places[main] + places) @ weight)[:2].tolist()
-    pairs = {(main, second) for second in seconds} | {(second, main) for second in seconds}
+
+    def best(others: Floats, own: float) -> list[int]:
+        """The places that do most for a blend in which they have this share."""
+        return [*np.argsort(-np.log((1 - own) * others + own * places) @ weight)[: effort.LENDERS]]
+
+    second = best(alone, 1 / 3)[0]
+    main = best(places[second], 2 / 3)[0]
+    pairs = {(one, other) for one in (main, second) for other in best(places[one], 0.2)}
+    pairs.add((main, second))
     tried = (
         _Suspect(copy, int(nodes[second % len(nodes)]), alone, places[first], places[second])
         for first, second in sorted(pairs)

@@ -18,7 +18,7 @@ from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
 from mdltable.search.stemmata.support import root_chances
 from mdltable.table.collation import Collation
 from mdltable.table.constraints import Constraints
-from mdltable.table.forest import NO_PARENT, rerooted
+from mdltable.table.forest import NO_PARENT, rerooted, top_down
 from mdltable.table.topology import Topology
 
 
@@ -47,7 +47,9 @@ def core_stemmata(
             break
         if not (more := mixtures_of(model, characters, patterns, len(mixtures), given.ancestors)):
             break
-        tree, characters, mixtures = model.tree, unmixed(characters, more), mixtures + more
+        tree, characters = model.tree, unmixed(characters, more)
+        # A copy that is found again has only been unmixed further.
+        mixtures += [each for each in more if each.heirs not in [old.heirs for old in mixtures]]
 
     replicates = resampling.replicates(model, characters, patterns, settled)
     draws = [
@@ -57,7 +59,7 @@ def core_stemmata(
     ]
     best = Topology(consensus(model.tree, settled, replicates), n)
     if given.root is None and not given.outgroup:
-        best = _at_likeliest_root(best, draws)
+        best = _at_median_root(best, draws)
     # A draw has a second exemplar if that would pay on resampled characters.
     luck = np.random.default_rng(resampling.seed).normal(size=len(mixtures) * len(draws))
     lucks = luck.reshape(len(draws), len(mixtures))
@@ -72,14 +74,19 @@ def _spanning_tree(collation: Collation, given: Constraints) -> Tree:
     return resolved(enforced(Topology(parents, len(parents)), given, 0).parents, len(parents))
 
 
-def _at_likeliest_root(best: Topology, draws: list[Topology]) -> Topology:
-    """A witness without copies, or a new lost copy, becomes the root only if likelier than not."""
+def _at_median_root(best: Topology, draws: list[Topology]) -> Topology:
+    """Rooted where no one side has most of the draws' roots, which is steadier than their mode.
+
+    That is in a new lost copy if more than half of them lie within one edge.
+    """
     parents, (at, above) = best.parents, root_chances(best, draws, -1)
+    below = at + above / 2
+    for node in reversed(order := top_down(parents)[1:]):
+        below[parents[node]] += below[node] + above[node] / 2
+    root = next((node for node in reversed(order) if below[node] > 0.5), int(parents.argmin()))
     if above.max() > 0.5:
         parents = np.append(parents, parents[above.argmax()])
         parents[above.argmax()] = root = len(at)
-    else:
-        root = int(np.where(np.isin(np.arange(len(at)), parents) | (at > 0.5), at, -1).argmax())
     return Topology(rerooted(parents, root), best.n_witnesses)
 
 

@@ -14,14 +14,16 @@ LEAST_GAIN = 0.5
 STRETCH = 4
 # Each chain of replicates starts from the fitted stemma, and has this many.
 CHAIN = 4
-# The fewest and the most replicates. Between these, their edges × patterns come to `WORK`.
-FEWEST_REPLICATES, MOST_REPLICATES, WORK = 16, 128, 2e7
+# The replicates for a stemma whose every edge is sure, and how many more if each is a toss-up.
+SURE_REPLICATES, DOUBTFUL_REPLICATES = 48, 400
+# There are fewer, down to the first figure, if their edges × patterns would exceed the second.
+FEWEST_REPLICATES, WORK = 16, 2.7e7
 # The stemmata drawn from all replicates together; fewer, if they would have more edges than this.
 DRAWS, MOST_EDGES = 256, 60_000
 
-# The triples of witnesses on which a stemma is compared with the draws, and the share of them on
-# which a copy more or fewer must gain.
-TRIPLES, WORTH = 6000, 0.001
+# The triples of witnesses on which a stemma is compared with the draws, and what a copy more or fewer
+# must gain for each triple that it bears on.
+TRIPLES, WORTH = 6000, 0.06
 # An edge is a polytomy under the first support, and is drawn over the second. Between
 # sequences, which part two at a time, it is drawn over the first.
 NO_EVIDENCE, CLEAR = 0.15, 0.8

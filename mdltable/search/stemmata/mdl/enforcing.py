@@ -29,7 +29,7 @@ class _Draft:
         below, exemplars = self.below(), self.given.exemplars
         line = [witness]
         for node in line:
-            line += [copy for copy, exemplar in exemplars.items() if exemplar == node]
+            line += [copy for copy in exemplars if exemplars[copy] == node == self.parents[copy]]
         moved = [
             copy
             for copy, parent in enumerate(self.parents)

@@ -96,19 +96,25 @@ def _exemplar(chances: Floats, parents: Ints) -> int:
     return int(np.argmax(np.where(yields, -1, chances + yielded)))
 
 
-def landmarks(tree: Topology) -> list[list[int]]:
-    """For each node, three witnesses whose paths meet at or near it, to find it in any stemma."""
+def landmarks(tree: Topology, moving: int = 0) -> list[list[int]]:
+    """For each node, three witnesses whose paths meet at or near it, to find it in any stemma.
+
+    The set of `moving` witnesses counts as farther than any other.
+    """
     order, copies = top_down(tree.parents), children_of(tree.parents.tolist())
     # The distance and number of the nearest witness: at or below each node, and through its parent.
     below, outside = dict[int, tuple[int, int]](), dict[int, list[tuple[int, int]]]()
     for node in reversed(order):
         lines = [(below[copy][0] + 1, below[copy][1]) for copy in copies[node]]
-        below[node] = (0, node) if node < tree.n_witnesses else min(lines)
+        below[node] = (
+            (len(order) * (moving >> node & 1), node) if node < tree.n_witnesses else min(lines)
+        )
     marks: list[list[int]] = [[] for _ in order]
     for node in order:
         ways = sorted([below[copy] for copy in copies[node]] + outside.get(node, []))
         ways = [(-1, node)] if node < tree.n_witnesses else ways
-        marks[node] = [witness for _, witness in (ways * 3)[:3]]
+        near = [witness for far, witness in ways if far < len(order)] or [ways[0][1]]
+        marks[node] = (near * 3)[:3]
         for copy in copies[node]:
             outside[copy] = [
                 (far + 1, witness) for far, witness in ways if witness != below[copy][1]

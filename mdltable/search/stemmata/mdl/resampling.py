@@ -41,10 +41,12 @@ class Resampling:
     def replicates(
         self, model: Model, characters: Characters, patterns: Patterns, bounds: Bounds
     ) -> list[Replicate]:
-        """As many as were asked for, or as `effort` allows if that is more."""
+        """As many as were asked for, or as the doubt calls for if that is more."""
         affordable = effort.WORK / (len(model.rate) * patterns.n_variable + 1)
-        usual = np.clip(affordable, effort.FEWEST_REPLICATES, effort.MOST_REPLICATES)
-        n_chains = -(-int(max(usual, self.n_replicates)) // effort.CHAIN)
+        doubt = np.mean(4 * model.copied * (1 - model.copied))
+        wanted = effort.SURE_REPLICATES + doubt * effort.DOUBTFUL_REPLICATES
+        n = max(min(affordable, wanted), effort.FEWEST_REPLICATES, self.n_replicates)
+        n_chains = -(-int(n) // effort.CHAIN)
         each = -(-self.n_draws // (n_chains * effort.CHAIN))
         chain = partial(_chain, model, characters.locus, characters.weight, patterns, bounds, each)
         seeds = np.random.SeedSequence(self.seed).spawn(n_chains)

@@ -35,7 +35,7 @@ def prior(copies, guess):
 @pytest.fixture(scope="module")
 def both():
     rng = np.random.default_rng(0)
-    bare, copied = rng.random((3, 5)), rng.random((2, 5, 6))
+    bare, copied = rng.random((3, 5)), rng.random((75, 5, 6))
     chances = Counter()
     for guess, noise in enumerate([0, 2]):
         whole = sum(

@@ -59,7 +59,7 @@ def test_original_readings_weigh_a_root_as_rerooting_would(small):
     model, half = small.model, len(small.patterns.change) // 2
     patterns = replace(small.patterns, overruled=np.arange(2 * half) >= half)
     weight = np.ones(patterns.n_variable)
-    found = root_logs(model, patterns, weight) - root_logs(model, patterns, 0 * weight)
+    found = root_logs(model, patterns, weight)[:-1] - root_logs(model, patterns, 0 * weight)[:-1]
 
     def told(model):
         sides = prune(model, patterns)[0].reshape(2, -1)[:, : len(weight)]
@@ -99,5 +99,7 @@ def test_a_blend_is_mixed_or_in_stretches_whichever_is_shorter(small):
     assert blender.borrowed(main, second).tolist() == [*range(20)]
 
 
-def test_the_first_second_exemplar_costs_double():
-    assert [contamination_nats(k, 20) / np.log(30) for k in range(4)] == pytest.approx([0, 2, 3, 4])
+def test_the_first_second_exemplar_costs_more():
+    assert [contamination_nats(k, 20) / np.log(30) for k in range(4)] == pytest.approx(
+        [0, 1.7, 2.7, 3.7]
+    )

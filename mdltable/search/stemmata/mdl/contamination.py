@@ -114,29 +114,27 @@ def _likeliest_first(model: Model, texts: Reconstruction, weight: Floats) -> lis
 def _suspect(blender: Blender, copy: int, nodes: Ints) -> _Suspect:
     """The best exemplars among the nodes and the edges above them. The two are found in turn."""
     odds, weight = blender.odds(copy), blender.patterns.pooled(blender.weight).astype(np.float32)
-    tree = blender.model.tree
-    above = np.append(tree.parents[:-1], len(odds) - 1)
-    # Some nodes would serve best alone, and others with some parts of the present exemplar.
-    ranks = (np.argsort(-(np.log(odds + more) @ weight)[nodes]) for more in (0, 2, 10))
-    nodes = nodes[np.unique([rank[: effort.LENDERS] for rank in ranks])]
+
+    def best(rows: Floats, partner: Floats | float, share: float) -> Ints:
+        """The rows that do most for a blend in which they have this share."""
+        return np.argsort(-np.log(share * rows + (1 - share) * partner) @ weight)[: effort.LENDERS]
+
+    rows = odds[nodes]
+    near, far = best(rows, 1.0, 1.0), best(rows, 1.0, 0.3)
+    nodes = nodes[np.unique([near, far, best(rows, rows[far[0]], 0.3)])]
     # Each edge is tried at its foot, half way up, and at the quarters.
+    above = np.append(blender.model.tree.parents[:-1], len(odds) - 1)
     height = np.array([0, 0.5, 0.25, 0.75], np.float32)[:, None, None]
     places = np.vstack(odds[nodes] + height * (odds[above[nodes]] - odds[nodes]))
-    alone = places[np.argmax(np.log(places) @ weight)]
+    alone = places[best(places, 1.0, 1.0)[0]]
     alone = alone if np.log(alone) @ weight > 0 else np.ones_like(alone)
 
     places = places[: 2 * len(nodes)]
-
-    def best(others: Floats, own: float) -> list[int]:
-        """The places that do most for a blend in which they have this share."""
-        return [*np.argsort(-np.log((1 - own) * others + own * places) @ weight)[: effort.LENDERS]]
-
-    second = best(alone, 1 / 3)[0]
-    main = best(places[second], 2 / 3)[0]
-    pairs = {(one, other) for one in (main, second) for other in best(places[one], 0.2)}
-    pairs.add((main, second))
+    second = best(places, alone, 0.3)[0]
+    main = best(places, places[second], 0.7)[0]
+    pairs = {(one, other) for one in (main, second) for other in best(places, places[one], 0.3)}
     tried = (
-        _Suspect(copy, int(nodes[second % len(nodes)]), alone, places[first], places[second])
-        for first, second in sorted(pairs)
+        _Suspect(copy, int(nodes[other % len(nodes)]), alone, places[one], places[other])
+        for one, other in sorted({*pairs, (main, second)})
     )
     return max(tried, key=lambda each: each.saved(blender, blender.weight).sum())

@@ -21,8 +21,8 @@ FEWEST_REPLICATES, WORK = 16, 2.7e7
 # The stemmata drawn from all replicates together; fewer, if they would have more edges than this.
 DRAWS, MOST_EDGES = 256, 60_000
 
-# The triples of witnesses on which a stemma is compared with the draws, and what a copy more or fewer
-# must gain for each triple that it bears on.
+# The triples of witnesses on which a stemma is compared with the draws, and what a copy more or
+# fewer must gain for each triple that it bears on.
 TRIPLES, WORTH = 6000, 0.06
 # An edge is a polytomy under the first support, and is drawn over the second. Between
 # sequences, which part two at a time, it is drawn over the first.

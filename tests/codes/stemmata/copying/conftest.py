@@ -34,7 +34,7 @@ def chance(model, states, change):
 
 
 def nats(model, characters):
-    """What each character costs, if every witness is whole: either way round, given that it shows."""
+    """What each character of whole witnesses costs: either way round, given that it shows."""
     n, share = characters.states.shape[1], model.habits.count / model.habits.count.sum()
     shows = [1 - chance(model, [-1] * n, change) for change in range(len(share))]
     return [

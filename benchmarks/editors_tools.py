@@ -92,8 +92,12 @@ def evidence() -> None:
 
 
 def shifts() -> None:
+    report("Shifts", [placed_shifts(100, 1000), placed_shifts(40, 5000)])
+
+
+def placed_shifts(count: int, n_loci: int) -> dict[str, int]:
     true, near, placed = 0, 0, []
-    for made in traditions(100, 3000, contamination=0.1):
+    for made in traditions(count, 3000, n_loci=n_loci, contamination=0.1):
         found, places = made.variants.mdl.stemma().shifts(), made.texts.columns.get_indexer
         for child, rows in made.shifts[made.shifts["child"].isin(made.variants.index)].groupby(
             "child"
@@ -102,8 +106,8 @@ def shifts() -> None:
             close = np.abs(ours[:, None] - places(rows["locus"])) <= 0.02 * made.texts.shape[1]
             true, near = true + len(rows), near + close.any(axis=0).sum()
             placed += close.any(axis=1).tolist()
-    row = {"True shifts": true, "Found within 2%": near, "Reported": len(placed)}
-    report("Shifts", [{**row, "Reported within 2%": sum(placed)}])
+    row = {"Loci": n_loci, "True": true, "Found within 2%": near}
+    return {**row, "Reported": len(placed), "Reported within 2%": sum(placed)}
 
 
 def archetype() -> None:

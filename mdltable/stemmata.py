@@ -141,7 +141,8 @@ def stemma(
         forest in the difference code, whose trees are clusters. "rhm" and "ncd" give binary trees
         with the witnesses as leaves, by annealing and by compression distance.
     root
-        The siglum of the witness from which the others descend, if it is known.
+        The siglum of the witness from which the others descend, if it is known. A sequence is
+        no ancestor, so there it is the outgroup.
     bootstrap
         The least number of times to resample the loci, for `support` and `alternatives`. "mdl"
         always does so, 16 times or more. The other methods do so only if asked.
@@ -207,6 +208,8 @@ def stemma(
 
     tradition, about = _tradition(frame, columns, weights)
     usual = dict.fromkeys(["ancestors", "contamination"], not tradition.sequences)
+    if root is not None and outgroup is None and tradition.sequences and "ancestors" not in flags:
+        root, known["outgroup"] = None, [root]
     given = checked_constraints(tradition.collation, root=root, **known, **usual | flags)
     found = search(tradition, given, bootstrap, seed, executor)
     account, stated = account_of(found.topology, tradition), given.to_json(tradition.collation)

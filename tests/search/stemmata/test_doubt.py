@@ -102,6 +102,9 @@ def test_sequences_are_tips_of_a_binary_tree():
     assert not stemma.edges["parent"].isin(tips.index).any()
     assert stemma.edges["parent"].value_counts().min() >= 2
     assert (stemma.families["support"] > 0.9).sum() == 3
+    rooted = tips.mdl.stemma(root="10")
+    assert rooted.rooted
+    assert rooted.to_networkx().has_edge(rooted.roots[0], "10")
     assert "Read as DNA; every witness is a tip" in str(stemma)
 
 

@@ -1,6 +1,7 @@
 """The copying model of a tradition, and the steps that fit it to a collation's patterns."""
 
 from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 
@@ -113,8 +114,9 @@ def swept(
     by_side = down, np.empty((9, width), np.float32), np.empty(width, np.int64)
     by_node = np.empty(n_nodes, np.int64), np.zeros(n_nodes, bool)
     by_rate = np.empty((2, len(profiles.KNOTS))), np.empty((3, *prior.shape[1:]))
-    scratch = *by_side, *by_node, *by_rate
-    profiles.sweep(*data, children, rate, mending, up, *grids, *choices, likelihoods, *scratch)
+    given: list[Any] = [*data, children, rate, mending, up, *grids, *choices]
+    given += [likelihoods, *by_side, *by_node, *by_rate]
+    profiles.sweep(*given)
     return replace(model, tree=Tree(children), rate=rate, mending=mending), likelihoods
 
 

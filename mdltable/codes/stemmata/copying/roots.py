@@ -28,9 +28,9 @@ def root_logs(model: Model, patterns: Patterns, weight: Floats) -> Floats:
     shares, away = np.empty((2, depth.max() + 2, len(share)), np.float32)
     shares[0], away[0] = share, 1
     gains = np.zeros((2, len(up), len(PLACES)))
-    data = patterns.odds, model.habits.traits(patterns), np.array([~judged, judged]) * weights
+    traits, weights = model.habits.traits(patterns), np.array([~judged, judged]) * weights
     edges = tree.children, tree.order, tree.parents, depth, model.rate, model.mending
-    _try_roots(*data, *edges, up, PLACES, shares, away, gains)
+    _try_roots(patterns.odds, traits, weights, *edges, up, PLACES, shares, away, gains)
 
     odds = np.exp(gains[0] - np.maximum(gains[0].max(axis=1, keepdims=True), 0))
     stays = np.exp(-np.maximum(gains[0].max(axis=1, keepdims=True), 0))

@@ -100,7 +100,7 @@ class Tree:
 def resolved(parents: Ints, n_witnesses: int) -> Tree:
     """Some binary tree that contracts to a stemma, whatever the numbers of its lost copies."""
     below, copies = descendants(parents, n_witnesses), children_of(parents.tolist())
-    children, top = [(-1, -1)] * n_witnesses, {}
+    children, top = [(-1, -1)] * n_witnesses, dict[int, int]()
     for node in (node for node in reversed(top_down(parents)) if below[node]):
         lines = (copy for copy in copies[node] if below[copy])
         in_order = sorted(lines, key=lambda copy: first_member(below[copy]))

@@ -57,8 +57,16 @@ class Moments:
 def principal_axes(scatters: Floats) -> tuple[Floats, Floats]:
     """Variances, widest first, and their axes as columns."""
     variances, axes = np.linalg.eigh(scatters)
-    floors = 1e-13 * np.abs(variances[:, -1:]) + 1e-300
-    return np.maximum(variances[:, ::-1], floors), axes[:, :, ::-1]
+    return _widest_first(variances), axes[:, :, ::-1]
+
+
+def principal_variances(scatters: Floats) -> Floats:
+    """The same without the axes, which take most of the time."""
+    return _widest_first(np.linalg.eigvalsh(scatters))
+
+
+def _widest_first(variances: Floats) -> Floats:
+    return np.asarray(np.maximum(variances[:, ::-1], 1e-13 * np.abs(variances[:, -1:]) + 1e-300))
 
 
 @kernel(fastmath={"reassoc", "contract"})

@@ -4,7 +4,7 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.mixture.shapes import mean_of_rest
-from mdltable.codes.clusters.moments import principal_axes
+from mdltable.codes.clusters.moments import principal_variances
 
 # An axis stands clear of the next if it is this much wider.
 _CLEAR_RATIO = 2.5
@@ -20,7 +20,7 @@ def manifold_dimensions(factors: Floats, steps: Floats, ranges: Floats) -> Ints:
     """
     roundings, ranges = steps / np.sqrt(12), ranges / ranges.max()
     normal, own, levels = (
-        np.sqrt(principal_axes(each @ each.mT)[0])
+        np.sqrt(principal_variances(each @ each.mT))
         for each in (factors, factors * ranges[:, None], factors / roundings[:, None])
     )
     counts = _dimensions(own)

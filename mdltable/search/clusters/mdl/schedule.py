@@ -10,7 +10,8 @@ _MOST_ROUNDS = 40
 # A leap is tried with up to this many clusters, or this many values.
 _FEW, _SMALL = 8, 50_000
 _SWAPS = 6
-_LAST_FEW = 4
+# Once no more than this share of a crowd is left to try, another round would save too little.
+_SPARED = 0.6
 _SLIVER_ROWS = 5
 
 
@@ -38,8 +39,7 @@ class Schedule:
         least, idle, at_rest = state.total, 0, False
         for _ in progress(range(_MOST_ROUNDS), "clusters"):
             parents = np.flatnonzero(state.tries < self.patience)
-            # The last few of a crowd would save too little to be worth a round.
-            spared = len(state) // _LAST_FEW if len(state) > 2 * CROWD else 0
+            spared = _SPARED * len(state) if len(state) > 2 * CROWD else 0
             if len(parents) <= spared or len(state) >= most or idle > self.patience:
                 break
             count = len(state)

@@ -90,3 +90,17 @@ def test_many_flat_clusters_in_a_large_table_stay_flat_and_whole():
 def test_a_manifold_with_a_few_rows_for_each_column_is_not_halved(size, n_columns):
     cells = mdl.simulate.manifolds(size, [1, 2, 3, 1], n_columns=n_columns)
     assert adjusted_rand_score(cells["label"], labels(cells.mdl.cluster())) == 1
+
+
+@pytest.mark.parametrize("n_groups", [1, 2])
+def test_a_long_cloud_is_not_sliced(n_groups):
+    rng, group = np.random.default_rng(0), np.arange(300) % n_groups
+    values = rng.normal(size=(300, 40)) + rng.normal(size=(300, 1))
+    values[:, :2] += 6 * group[:, None]
+    assert adjusted_rand_score(group, labels(pd.DataFrame(values).mdl.cluster())) == 1
+
+
+def test_groups_that_differ_a_little_in_every_column_are_no_slices():
+    rng, group = np.random.default_rng(0), np.arange(100) % 2
+    table = pd.DataFrame(rng.normal(size=(100, 40)) + group[:, None])
+    assert adjusted_rand_score(group, labels(table.mdl.cluster())) > 0.9

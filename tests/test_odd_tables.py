@@ -55,7 +55,7 @@ def check_answers(fit, table):
 
 
 @pytest.mark.filterwarnings("error::RuntimeWarning")
-@pytest.mark.parametrize("seed", range(60))
+@pytest.mark.parametrize("seed", range(100))
 def test_an_odd_table_gives_an_answer_or_our_own_error(seed):
     rng = np.random.default_rng(seed)
     table, method = odd_table(rng), rng.choice(["mdl", "mdl", "mdl", "lmclus", "kmeans"])

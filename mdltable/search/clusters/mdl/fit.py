@@ -234,7 +234,10 @@ def updated_mixture(
     """
     before, steps, warps = old.predictor, old.code.steps, old.code.warps
     sample, spans = Sample.of(values, weights), before.spans.widened(values)
-    held = replace(old.moments, sizes=np.maximum(old.moments.sizes, 0.5) * sample.share)
+    # A cluster whose rows were all strays has neither size nor scatter.
+    empty = (old.moments.sizes < 0.5)[:, None, None] * np.diag(steps**2 / 12)
+    sizes = np.maximum(old.moments.sizes, 0.5) * sample.share
+    held = Moments(sizes, old.moments.centres, old.moments.scatters + empty)
     table = warps.apply(sample.values, spans.lengths)
     floors = held.scatters.diagonal(axis1=1, axis2=2).min(axis=0)
     rules = Clusters.single(held.pooled(), floors, goal.max_dim, before.density.dof).rules

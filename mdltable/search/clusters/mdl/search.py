@@ -11,6 +11,7 @@ from mdltable.codes.clusters.mixture.warps import Warps
 from mdltable.search.clusters.mdl.em import Rows
 from mdltable.search.clusters.mdl.sample import Sample
 from mdltable.search.clusters.mdl.schedule import Schedule
+from mdltable.search.clusters.mdl.slices import unsliced
 from mdltable.search.clusters.mdl.starts import (
     from_labels,
     from_means,
@@ -72,6 +73,11 @@ class Search:
         if len(found.state) != len(start.state) and len(start.state) < 2 * CROWD:
             other = self._rewarped(found)
             found = found if other is found else replace(other, state=grow(other.state, most))
+        if not exactly and (whole := self._unsliced(found)) is not found:
+            # The long axis that drew the slices may have hidden groups that lie across it.
+            single = self._single(self.sample, found.warps).screened()
+            across = ladder(single, (count for count in _RUNGS if count <= most), schedule.rng, 1)
+            found = _shortest([whole, self._unsliced(replace(found, state=across))])
         return replace(found, state=schedule.finish(found.state))
 
     def given(self, labels: Ints) -> Found:
@@ -100,6 +106,17 @@ class Search:
             other = climbed(plain)
             found = self._rewarped(other) if other.total < found.total else found
         return found, False
+
+    def _unsliced(self, found: Found) -> Found:
+        """The fit with any slices of one cloud joined, or else `found` itself."""
+        state = found.state
+        if not (1 < len(state) <= CROWD and state.clusters.rules.shared):
+            return found
+        labels = unsliced(state)
+        if len(np.unique(labels)) == len(np.unique(state.labels)):
+            return found
+        single = self._single(found.sample, found.warps).screened()
+        return replace(found, state=from_labels(single, labels))
 
     def _spread(self, found: Found, most: int, schedule: Schedule) -> Found:
         """Split clusters while most splits pay: on a quarter of the rows, and then on all."""

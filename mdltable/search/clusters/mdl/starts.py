@@ -12,7 +12,7 @@ import numpy as np
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE
 from mdltable.codes.clusters.mixture.warps import Warped
-from mdltable.codes.clusters.moments import Moments
+from mdltable.codes.clusters.moments import Moments, principal_axes
 from mdltable.search.clusters.lloyd import best_centres
 from mdltable.search.clusters.mdl.em import Clusters, Rows
 from mdltable.search.clusters.mdl.moves import merge, split
@@ -67,10 +67,13 @@ def from_means(single: State, count: int, rng: np.random.Generator) -> State:
     return from_labels(single, _means(single, count, rng))
 
 
-def _means(single: State, count: int, rng: np.random.Generator) -> Ints:
+def _means(single: State, count: int, rng: np.random.Generator, n_ignored: int = 0) -> Ints:
     whole = single.clusters.density
     offsets = whole.offsets(single.rows.warped.values, np.zeros(len(single.rows), int))
     standard = offsets / np.linalg.norm(whole.factors[0], axis=1)
+    if n_ignored:
+        axes = principal_axes(Moments.of(standard).scatters)[1][0, :, :n_ignored]
+        standard -= standard @ axes @ axes.T
     return best_centres(standard, count, 3, rng)[0]
 
 
@@ -85,13 +88,19 @@ def _finished(state: State) -> State:
     return state.moved(clusters, state.tries, state.candidates.copy())
 
 
-def ladder(single: State, counts: Iterable[int], rng: np.random.Generator) -> State:
-    """The best of ever more clusters, each count from k-means and from a split of the last."""
+def ladder(
+    single: State, counts: Iterable[int], rng: np.random.Generator, n_ignored: int = 0
+) -> State:
+    """The best of ever more clusters, each count from k-means and from a split of the last.
+
+    With `n_ignored`, only from k-means, blind to so many of the widest axes.
+    """
     best = last = single
     failures = 0
     for count in (count for count in counts if count <= len(single.rows) // 2):
-        halved = split(last, np.arange(len(last)), count - len(last), 4, rng, forced=True)
-        tried = _labelled(single, _means(single, count, rng)), halved
+        tried = [_labelled(single, _means(single, count, rng, n_ignored))]
+        if not n_ignored:
+            tried.append(split(last, np.arange(len(last)), count - len(last), 4, rng, forced=True))
         last = _finished(min(map(_begun, tried), key=_total))
         failures = 0 if last.total < best.total else failures + 1
         if failures and len(last) > 2:

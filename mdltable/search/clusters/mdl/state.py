@@ -69,14 +69,8 @@ class State:
 
     @cached_property
     def total(self) -> float:
-        """What the search lowers: an estimate of the code's length, less that with no clusters.
-
-        A row that two clusters could hold is let off half of what its label wastes. Without that,
-        groups that touch are seldom found; with all of it, a lopsided heap is cut up.
-        """
-        wasted = -np.log2(np.maximum(shares_of(self.bits, self.rows.elsewhere)[:, 0], 0.25))
-        wasted[self.labels == NONE] = 0
-        rows = self.row_bits - wasted / 2 + self.surcharges - self.table.stray_bits
+        """What the search lowers: an estimate of the code's length, less that with no clusters."""
+        rows = best_bits(self.rows, self.bits) + self.surcharges - self.table.stray_bits
         model = self.clusters.overhead.sum() + self.clusters.common_bits
         return float(self.rows.weights @ rows + model)
 
@@ -146,6 +140,16 @@ class State:
             candidates[changed] = rank(density, tame[changed], _CANDIDATES)[0]
         state = replace(self, rows=rows, surcharges=surcharges)
         return state.moved(clusters, self.tries, candidates)
+
+
+def best_bits(rows: Rows, bits: Floats) -> Floats:
+    """What each row counts for in a total, given its bits in its candidates, best first.
+
+    A row that two clusters could hold is let off half of what its label wastes. Without that,
+    groups that touch are seldom found; with all of it, a lopsided heap is cut up.
+    """
+    wasted = -np.log2(np.maximum(shares_of(bits, rows.elsewhere)[:, 0], 0.25))
+    return np.where(bits[:, 0] <= rows.elsewhere, bits[:, 0] - wasted / 2, rows.elsewhere)
 
 
 @kernel

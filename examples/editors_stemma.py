@@ -1,8 +1,6 @@
-"""Test an editor's stemma against ours: which is shorter, and where the other loses."""
+"""Test an editor's stemma against ours: whether it loses by more than chance, and where."""
 
 from pathlib import Path
-
-import pandas as pd
 
 import mdltable as mdl
 
@@ -13,15 +11,8 @@ variants = mdl.read_variants(data / "collation.csv")
 edges = mdl.read_stemma(data / "true_stemma.csv")
 edges.loc[edges["child"] == "W03", "parent"] = "W09"
 
-stemmata = {"editor": variants.mdl.score(edges), "ours": variants.mdl.stemma(root="W04")}
-
-ledgers = pd.DataFrame({name: s.ledger.set_index("part")["bits"] for name, s in stemmata.items()})
-ledgers.loc["total"] = ledgers.sum()
-print(ledgers.round())
-
-copies = pd.DataFrame(
-    {name: s.edges.groupby("child")["bits"].sum() for name, s in stemmata.items()}
-)
-copies = copies.reindex(variants.index).dropna().eval("loss = editor - ours")
-print(copies.nlargest(3, "loss").round())
-print(f"Sign similarity: {mdl.sign_similarity(*stemmata.values()):.2f}")
+ours = variants.mdl.stemma(root="W04")
+verdict = variants.mdl.compare({"editor": edges, "ours": ours})
+print(verdict.round(3))
+print(variants.loc[["W03", "W10", "W09"], verdict.loc["editor", "loci"]])
+print(f"Sign similarity: {mdl.sign_similarity(ours, edges):.2f}")

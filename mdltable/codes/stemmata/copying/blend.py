@@ -64,7 +64,7 @@ class Blender:
         pattern = self.patterns.of_character
         tempered = main[pattern] ** weight, second[pattern] ** weight
         ways.append(np.empty(len(weight)))
-        afresh = min(constants.SWITCHES / len(weight), 1.0)
+        afresh = min(constants.SWITCHES / (len(weight) + 1), 1.0)
         _in_stretches(*tempered, constants.BORROWED[1], afresh, ways[-1])
         return max(ways, key=np.sum)
 

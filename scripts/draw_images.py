@@ -10,13 +10,13 @@ import mdltable as mdl
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 IMAGES = CHECKOUT / "docs" / "images"
-TRADITION = mdl.simulate.tradition(24, 1000, contamination=0.07, seed=6)
+TRADITION = mdl.simulate.tradition(24, 1000, contamination=0.07, seed=2)
 
 
 def draw_stemma(path: Path) -> None:
-    """The stemma of a simulated tradition, rooted by the original reading at every tenth locus."""
-    original = TRADITION.texts.loc[TRADITION.root].drop("mask", errors="ignore")[::10]
-    TRADITION.variants.mdl.stemma(original=original).plot(path, rooted=True)
+    """The stemma of a simulated tradition, rooted by the original reading at every second locus."""
+    original = TRADITION.texts.loc[TRADITION.root].drop("mask", errors="ignore")[::2]
+    TRADITION.variants.mdl.stemma(original=original).plot(path)
 
 
 def draw_unrooted(path: Path) -> None:

@@ -217,11 +217,20 @@ def _from_the_top(stemma: Stemma, lengths: Floats, numbers: Floats) -> _Placed:
         (np.array([(boxes.x[node], tops[node]), (boxes.x[node], tops[node] + above[node])]), [node])
         for node in np.flatnonzero((above > 0) & (numbers == 0)).tolist()
     ]
+
+    def arrow(source: int, target: int) -> Floats:
+        """It too runs on past an empty place, at its lower end."""
+        corners, lower = boxes.detour(source, target), max(source, target, key=boxes.row.item)
+        if boxes.row[source] == boxes.row[target] or numbers[lower] or not above[lower]:
+            return corners
+        end = corners[-1 if lower == target else 0] + [0, above[lower]]
+        return np.vstack([corners, end] if lower == target else [end, corners])
+
     return _Placed(
         boxes.span,
         boxes.ceilings[-1],
         boxes.forks(stemma) + stubs,
-        [boxes.detour(*ends) for ends in edge_ends(stemma, CONTAMINATION)],
+        [arrow(*ends) for ends in edge_ends(stemma, CONTAMINATION)],
         np.column_stack([boxes.x - widths / 2, tops + above, widths, boxes.heights - above]),
         upright,
         np.column_stack([boxes.x, tops + SUPPORT_SIZE + 0.5]),

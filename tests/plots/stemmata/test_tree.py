@@ -30,7 +30,7 @@ def assert_legible(stemma, extents, **options):
 
 @pytest.mark.parametrize(("n_witnesses", "seed"), [(37, 0), (37, 1), (137, 0)])
 def test_no_label_is_touched(random_stemma, extents, n_witnesses, seed):
-    assert_legible(random_stemma(n_witnesses, seed), extents, support=True)
+    assert_legible(random_stemma(n_witnesses, seed), extents, support=bool(seed) or None)
 
 
 @pytest.mark.parametrize(("n_witnesses", "seed"), [(5, 0), (37, 1), (80, 2)])

@@ -130,7 +130,7 @@ def stability() -> None:
         names = dict(zip(variants.index, rng.permutation(variants.index), strict=True))
         renamed = variants.rename(index=names).mdl.stemma()
         back = renamed.edges[["parent", "child"]].replace({new: old for old, new in names.items()})
-        model = variants.loc[[rng.choice(variants.index)]].set_axis(["extra"])
+        model = variants.loc[[rng.choice(variants.index)]].rename(index="{} again".format)
         fragment = model.where(model.notna().cumsum(axis=1).eq(50) & model.notna())
         added = (pd.concat([variants, extra]).mdl.stemma() for extra in (fragment, model))
         others = [back, *added]

@@ -67,6 +67,6 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     return compiled
 
 
-def leaf(**options: Any) -> Callable[[Function], Function]:
+def in_place(**options: Any) -> Callable[[Function], Function]:
     """A `kernel` that neither makes nor returns an array, and so need not count references."""
     return kernel(_nrt=False, **options)

@@ -16,6 +16,8 @@ SHEET_CELLS = 100_000_000
 SPARSE_SHEET_CELLS = 2_000_000
 # Of a file that is read whole, after unpacking.
 UNPACKED_BYTES = 2_000_000_000
+# Of a stemma's file. One of 20,000 witnesses takes about 2 MB.
+STEMMA_BYTES = 10_000_000
 XML_DEPTH = 200
 
 

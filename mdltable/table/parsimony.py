@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdltable.arrays import Ints
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 from mdltable.table.collation import LACUNA
 from mdltable.table.forest import top_down
 
@@ -21,7 +21,7 @@ def fewest_changes(codes: Ints, parents: Ints) -> Ints:
     return np.ascontiguousarray(texts.T)
 
 
-@leaf()
+@in_place()
 def _fill(texts: Ints, n_readings: Ints, parents: Ints, order: Ints, votes: Ints) -> None:
     """`votes[node, reading]` counts the children for which that reading is among the best."""
     for locus in range(len(texts)):

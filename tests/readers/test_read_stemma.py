@@ -177,3 +177,9 @@ def test_graphml_is_directed_from_its_top_and_other_xml_is_refused(tmp_path):
     path.write_text("<?xml version='1.0'?><TEI/>")
     with pytest.raises(InputError, match="not GraphML"):
         read_stemma(path)
+
+
+def test_a_huge_file_is_refused_before_it_is_parsed(tmp_path):
+    (path := tmp_path / "deep.nwk").write_text("(" * 10_000_001)
+    with pytest.raises(mdl.LimitError, match="10,000,001 bytes"):
+        mdl.read_stemma(path)

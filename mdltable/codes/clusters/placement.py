@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 # A row's chance is shared among this many of its likeliest clusters.
 VOTERS = 8
@@ -33,7 +33,7 @@ def chances_of(bits: Floats) -> Floats:
     return np.asarray(odds / (odds @ np.ones((bits.shape[1], 1))))
 
 
-@leaf()
+@in_place()
 def enlist(best: Ints, least: Floats, row: int, cluster: int, cost: float) -> None:
     """Put a cluster in its place on a row's list of the cheapest, from which the last drops."""
     place = best.shape[1] - 1

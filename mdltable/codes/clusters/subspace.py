@@ -8,7 +8,7 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.clusters.moments import Moments, principal_axes
 from mdltable.codes.clusters.placement import enlist
-from mdltable.jit import kernel, leaf
+from mdltable.jit import in_place, kernel
 
 NOISE = -1
 
@@ -223,7 +223,7 @@ def _fill_gaps(values: Floats, centre: Floats, precision: Floats, draws: Floats)
     return narrowing
 
 
-@leaf()
+@in_place()
 def _whiten(matrix: Floats, vector: Floats, size: int) -> None:
     """Turn the lower triangle into its Cholesky factor L, and the vector into L⁻¹ times it."""
     for row in range(size):

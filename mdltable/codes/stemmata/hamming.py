@@ -7,7 +7,7 @@ import numpy as np
 from numba.extending import intrinsic
 
 from mdltable.arrays import Floats, Ints
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 from mdltable.parallel import thread_map
 from mdltable.table.collation import Collation
 
@@ -99,7 +99,7 @@ def popcount(typing_context: Any, word: Any) -> Any:
     return word(word), lambda context, builder, signature, arguments: builder.ctpop(*arguments)
 
 
-@leaf()
+@in_place()
 def _count_band(planes: Ints, depths: Ints, top: int, unequal: Ints, tally: Ints) -> None:
     """Count the pairs of one band of rows with itself and with the rows above it.
 

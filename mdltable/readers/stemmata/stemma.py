@@ -7,6 +7,7 @@ from unicodedata import normalize
 
 import pandas as pd
 
+from mdltable import limits
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice, listing
 from mdltable.readers.arrow import is_arrow, read_table
@@ -57,6 +58,7 @@ def read_stemma(
     """
     check_choice("inner", inner, ("auto", "sigla", "support"))
     file = File.read(path, encoding)
+    limits.check_limit(file, len(file.data), limits.STEMMA_BYTES, "bytes")
     edges = _edges(file, inner)
     if not edges:
         raise InputError(f"{file} holds no edge. Give a stemma that joins two or more nodes.")

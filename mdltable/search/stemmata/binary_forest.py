@@ -75,7 +75,7 @@ def _grow(collation: Collation, root: int | None, build: Builder) -> tuple[Ints,
 
 
 def _beside_top(parents: Ints, leaf: int) -> Ints:
-    """The same unrooted tree, with its top on the edge above `leaf`."""
+    """The same unrooted tree, with its top on the edge above `in_place`."""
     top = int(np.flatnonzero(parents == NO_PARENT)[0])
     turned = rerooted(parents, leaf)
     turned[turned == top] = turned[top]

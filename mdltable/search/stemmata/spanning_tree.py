@@ -5,7 +5,7 @@ import numpy as np
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.difference import difference_bits
 from mdltable.codes.stemmata.hamming import hamming_distances
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 from mdltable.search.stemmata.descent import Descent, priced_forest
 from mdltable.table.collation import Collation
 from mdltable.table.forest import NO_PARENT, centres, rerooted
@@ -33,7 +33,7 @@ def minimum_spanning_forest(distances: Floats) -> Ints:
     return parents
 
 
-@leaf()
+@in_place()
 def _prim(distances: Floats, nearest: Floats, parents: Ints) -> None:
     """`nearest` is each node's distance to the forest so far, and NaN once it has joined."""
     joined = 0

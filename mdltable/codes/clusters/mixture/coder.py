@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from mdltable.arrays import Floats, Ints
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 Bytes = NDArray[np.uint8]
 # The arguments of `through` that give a broken line.
@@ -100,7 +100,7 @@ def _curve(heights: Floats) -> Ints:
     return np.append(curve, curve[-1])
 
 
-@leaf()
+@in_place()
 def code_number(
     registers: Ints,
     data: Bytes,
@@ -150,7 +150,7 @@ def code_number(
     return _code_bucket(registers, data, number, start, end, base, shift)
 
 
-@leaf()
+@in_place()
 def _shift(scale: float) -> int:
     """log₂ of the numbers in a bucket."""
     shift = 0
@@ -159,7 +159,7 @@ def _shift(scale: float) -> int:
     return shift
 
 
-@leaf()
+@in_place()
 def _code_bucket(
     registers: Ints, data: Bytes, number: int, start: int, stop: int, base: int, shift: int
 ) -> tuple[int, float]:
@@ -176,7 +176,7 @@ def _code_bucket(
     return base + rest, bits
 
 
-@leaf()
+@in_place()
 def through(before: Floats, after: Floats, first: int, stop: int, value: float) -> float:
     """A value's image on the broken line with the knots from `first` to `stop`, if there are any.
 
@@ -195,7 +195,7 @@ def through(before: Floats, after: Floats, first: int, stop: int, value: float) 
     return float(min(image, after[first + 1]) if share <= 1 else max(image, after[first + 1]))
 
 
-@leaf()
+@in_place()
 def code_symbol(registers: Ints, data: Bytes, bounds: Ints, symbol: int) -> tuple[int, float]:
     """Code one of the symbols that `symbol_bounds` laid out. Return it and its bits."""
     if registers[_MODE] == READ:
@@ -214,7 +214,7 @@ def symbol_bounds(counts: Ints) -> Ints:
     return np.concatenate([zeros, tops + np.arange(1, n_symbols + 1)], axis=-1)
 
 
-@leaf()
+@in_place()
 def _below(curve: Ints, bucket: int, deviation: float) -> int:
     """The chances under a bucket whose lower edge is at `deviation`. Each gets at least one."""
     place = (1 - 2 / (2 + abs(deviation))) * _KNOTS
@@ -223,12 +223,12 @@ def _below(curve: Ints, bucket: int, deviation: float) -> int:
     return int(_HALF + (half if deviation > 0 else -half) + bucket + _BUCKETS + 1)
 
 
-@leaf()
+@in_place()
 def _target(registers: Ints) -> int:
     return int(min(registers[_LOW] // (registers[_RANGE] >> _CHANCE_BITS), _TOTAL - 1))
 
 
-@leaf()
+@in_place()
 def _narrow(registers: Ints, data: Bytes, start: int, size: int) -> float:
     """Step into an interval. To a reader, `_LOW` is how far the stream lies above its bottom."""
     if registers[_MODE] == MEASURE:

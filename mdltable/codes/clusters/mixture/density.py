@@ -17,7 +17,7 @@ from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.mixture.tiles import ROWS, STRIDE, add_squares, blank_tile, padded
 from mdltable.codes.clusters.mixture.warps import Warped
 from mdltable.codes.clusters.moments import Moments, whiteners_of
-from mdltable.jit import kernel, leaf
+from mdltable.jit import in_place, kernel
 from mdltable.parallel import side_by_side, spare_threads
 
 NONE = -1
@@ -325,7 +325,7 @@ def _surprises(offsets: Floats, labels: Ints, precisions: Floats) -> Floats:
     return surprises
 
 
-@leaf(fastmath={"reassoc", "contract"})
+@in_place(fastmath={"reassoc", "contract"})
 def fill_gaps(offset: Floats, precision: Floats, gaps: Ints, block: Floats) -> float:
     """Fill a row's gaps with their expected values, and return ½·log₂ det of their precision.
 
@@ -366,7 +366,7 @@ def fill_gaps(offset: Floats, precision: Floats, gaps: Ints, block: Floats) -> f
     return float(bits + np.log2(volume))
 
 
-@leaf()
+@in_place()
 def add_gap_scatter(total: Floats, share: float, block: Floats, gaps: Ints, n_gaps: int) -> None:
     """Add a share of the gaps' covariance, from the factor that `fill_gaps` left."""
     for gap in range(n_gaps):

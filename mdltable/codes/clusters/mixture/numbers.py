@@ -11,7 +11,7 @@ from mdltable.codes.clusters.mixture.coder import LARGEST, Tape
 from mdltable.codes.clusters.mixture.shapes import SHARED, TRIANGULAR, Shapes, fineness
 from mdltable.codes.clusters.mixture.tables import GAIN, Hints, code_table
 from mdltable.codes.clusters.moments import Moments, whiteners_of
-from mdltable.jit import kernel, leaf
+from mdltable.jit import in_place, kernel
 
 
 @dataclass(frozen=True, eq=False)
@@ -174,7 +174,7 @@ def _geometry(
     return centres, factors
 
 
-@leaf()
+@in_place()
 def fold(factor: Floats, direction: Floats, first: int | np.int64) -> None:
     """Add a direction, which is used up, to a Cholesky factor from column `first` on (Givens)."""
     for column in range(first, len(factor)):

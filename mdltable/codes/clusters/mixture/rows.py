@@ -25,7 +25,7 @@ from mdltable.codes.clusters.mixture.coder import (
 from mdltable.codes.clusters.mixture.numbers import Numbers, fold
 from mdltable.codes.clusters.mixture.outliers import STRAY, TYPO, Choice
 from mdltable.codes.clusters.mixture.warps import Warps
-from mdltable.jit import kernel, leaf
+from mdltable.jit import in_place, kernel
 
 PARTS = ("labels", "mask", "on manifolds", "residuals", "outliers")
 _LABEL, _MASK, _ON, _OFF, _OUTLIER = range(len(PARTS))
@@ -210,7 +210,7 @@ def _code_rows(
     return bits
 
 
-@leaf()
+@in_place()
 def _code_marks(
     registers: Ints,
     data: Bytes,
@@ -248,7 +248,7 @@ def _marginal(factor: Floats, marks: Ints, narrowed: Floats) -> Floats:
     return narrowed
 
 
-@leaf()
+@in_place()
 def _code_values(
     registers: Ints,
     data: Bytes,

@@ -7,7 +7,7 @@ matrices this small, and cannot skip the zeros of a triangle.
 import numpy as np
 
 from mdltable.arrays import Floats
-from mdltable.jit import kernel, leaf
+from mdltable.jit import in_place, kernel
 
 # A stride of a power of two would send every column to the same lines of the cache.
 ROWS, STRIDE = 128, 136
@@ -32,7 +32,7 @@ def blank_tile(n_columns: int) -> Floats:
     return room[(8 - np.int64(room.ctypes.data) // 8 % 8) % 8 :]
 
 
-@leaf(fastmath={"contract"})
+@in_place(fastmath={"contract"})
 def _four(matrix: Floats, row: int, column: int) -> Four:
     return (
         matrix[row, column],
@@ -42,12 +42,12 @@ def _four(matrix: Floats, row: int, column: int) -> Four:
     )
 
 
-@leaf(fastmath={"contract"})
+@in_place(fastmath={"contract"})
 def _dot(one: Four, other: Four) -> float:
     return one[0] * other[0] + one[1] * other[1] + one[2] * other[2] + one[3] * other[3]
 
 
-@leaf(fastmath={"contract"})
+@in_place(fastmath={"contract"})
 def add_squares(squares: Floats, tile: Floats, whitener: Floats, origin: Floats) -> None:
     """Add to each of `squares` the squared length of its row times `whitener`, less `origin`.
 

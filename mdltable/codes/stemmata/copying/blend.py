@@ -15,7 +15,7 @@ from mdltable.codes.stemmata.copying.model import Model, messages
 from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.pruning import Single, chances, lift
 from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 from mdltable.table.forest import lineage
 
 
@@ -81,7 +81,7 @@ def contamination_nats(n_links: int, n_witnesses: int) -> float:
     return (n_links + constants.FIRST_MIXTURE * (n_links > 0)) * math.log(1.5 * n_witnesses)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def _follow(
     odds: Floats, rate: float, mending: float, traits: Floats, lacks: Floats, has: Floats
 ) -> None:
@@ -92,7 +92,7 @@ def _follow(
         has[side] = loss + (Single(1) - loss) * odds[side]
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def _presences(
     odds: Floats,
     traits: Floats,
@@ -121,7 +121,7 @@ def _presences(
             out[node, side] = both / (Single(1) + both)
 
 
-@leaf()
+@in_place()
 def _in_stretches(main: Floats, second: Floats, share: float, afresh: float, logs: Floats) -> None:
     """A hidden Markov chain, in which the exemplar is drawn `afresh` with that chance."""
     prior = share

@@ -20,7 +20,7 @@ from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.scribes import Scribes, run_chances
 from mdltable.codes.stemmata.copying.tree import Tree
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 # The weight of a choice that is not allowed. It is not 0, so that there is always some answer.
 BARRED = 1e-100
@@ -103,7 +103,7 @@ class Generations:
         return np.asarray(drawn)
 
 
-@leaf()
+@in_place()
 def _inside(children: Ints, node: int, sums: Floats, guess: int) -> tuple[float, float]:
     """The weight below a node, if its manuscript has no witness there, and if it has."""
     left, right = children[node, 0], children[node, 1]
@@ -114,7 +114,7 @@ def _inside(children: Ints, node: int, sums: Floats, guess: int) -> tuple[float,
     return none_left * none_right, one
 
 
-@leaf()
+@in_place()
 def _sum_up(
     children: Ints,
     order: Ints,
@@ -140,7 +140,7 @@ def _sum_up(
                 product = 1.0
 
 
-@leaf()
+@in_place()
 def _sum_down(
     children: Ints,
     order: Ints,
@@ -171,7 +171,7 @@ def _sum_down(
                 outside[child, 0], outside[child, 1] = none / (none + one), one / (none + one)
 
 
-@leaf()
+@in_place()
 def _draw(
     children: Ints,
     order: Ints,

@@ -12,7 +12,7 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.pruning import Single, chances, gain_of, lift, quick_log
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 # The log rates at which the likelihood is computed. It is smooth between them.
 KNOTS = np.arange(-6.0, 4.1)
@@ -38,7 +38,7 @@ def _interpolation() -> Floats:
 INTERPOLATION = _interpolation()
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def _local(
     above: Floats,
     beside: Floats,
@@ -59,7 +59,7 @@ def _local(
         out[side] = share[side] * (Single(1) - gain + gain * foot + kept)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def log_likelihood(sides: Floats, weight: Floats) -> float:
     """The weighted log likelihood, where each pattern's chance is the sum of its two sides."""
     total, second = Single(0), sides[len(weight) :]
@@ -68,7 +68,7 @@ def log_likelihood(sides: Floats, weight: Floats) -> float:
     return float(total)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def _profile(
     above: Floats,
     beside: Floats,
@@ -123,7 +123,7 @@ def _profile(
             logs[copied, knot] = start + slope * at + log_likelihood(out, scratch[WEIGHT][:count])
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def _settle(logs: Floats, matrix: Floats, prior: Floats, out: Floats) -> float:
     """Interpolate into `out`, scaled to a peak of 1. Returns the log of its mean under `prior`."""
     peak, mean = -1e300, 0.0
@@ -141,7 +141,7 @@ def _settle(logs: Floats, matrix: Floats, prior: Floats, out: Floats) -> float:
     return peak + math.log(mean)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def sweep(
     odds: Floats,
     traits: Floats,

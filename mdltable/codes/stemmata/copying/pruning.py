@@ -21,7 +21,7 @@ from numba import types
 from numba.extending import intrinsic
 
 from mdltable.arrays import Floats, Ints
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 Single = np.float32
 # The odds of a witness that has the innovation, and the least and most that a chance may be. They
@@ -41,7 +41,7 @@ def _number(typing_context: Any, bits: Any) -> Any:
     return types.float32(bits), lambda _, code, __, given: code.bitcast(given[0], ir.FloatType())
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def quick_log(number: Any) -> Any:
     """The log in single precision. numba calls libm for its own, which stops a loop vectorising."""
     bits = _bits(number)
@@ -53,14 +53,14 @@ def quick_log(number: Any) -> Any:
     return Single(power) * Single(math.log(2)) + z * (Single(2) + square * series)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def gain_of(rate: Any, recurrence: Any) -> Any:
     """The chance that the innovation arises on an edge."""
     gain = Single(rate) * recurrence + Single(LEAST_GAIN)
     return gain if gain < Single(MOST_GAIN) else Single(MOST_GAIN)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def chances(rate: Any, mending: Any, recurrence: Any, fragility: Any) -> tuple[Any, Any]:
     """The gain and the loss."""
     gain = gain_of(rate, recurrence)
@@ -68,7 +68,7 @@ def chances(rate: Any, mending: Any, recurrence: Any, fragility: Any) -> tuple[A
     return gain, loss if loss < Single(MOST_LOSS) else Single(MOST_LOSS)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def lift(
     left: Floats, right: Floats, rate: float, mending: float, traits: Floats, out: Floats
 ) -> None:
@@ -82,7 +82,7 @@ def lift(
         out[side] = (loss + (Single(1) - loss) * odds) / (Single(1) - gain + gain * odds)
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def prune(
     odds: Floats,
     children: Ints,

@@ -9,7 +9,7 @@ from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.profiles import log_likelihood
 from mdltable.codes.stemmata.copying.pruning import Single, gain_of, lift
 from mdltable.codes.stemmata.copying.tree import Tree
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 # How far down an edge the root is tried. The last is at the node below it.
 PLACES = np.array([0.25, 0.5, 0.75, 1.0])
@@ -85,7 +85,7 @@ def _summed_down(order: Ints, parents: Ints, values: Floats) -> Floats:
     return sums
 
 
-@leaf(fastmath=True)
+@in_place(fastmath=True)
 def _try_roots(
     odds: Floats,
     traits: Floats,

@@ -8,7 +8,7 @@ import numpy as np
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.tree import Tree
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 
 # A guess that is this much less likely than the best is dropped, as is any after the likeliest few.
 NEGLIGIBLE, MOST_GUESSES = 1e-5, 300
@@ -101,7 +101,7 @@ def noise_densities(tree: Tree, rate: Floats) -> Floats:
     return np.asarray(density / density.sum(axis=-1, keepdims=True))
 
 
-@leaf()
+@in_place()
 def _surroundings(
     children: Ints, order: Ints, rate: Floats, down: Floats, up: Floats, out: Floats
 ) -> None:

@@ -12,7 +12,7 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.codes.stemmata.hamming import popcount
-from mdltable.jit import leaf
+from mdltable.jit import in_place
 from mdltable.table.sets import as_rows
 
 # How many edges away a subtree is tried: in the first climb, and in those that follow.
@@ -111,13 +111,13 @@ def _unlinked(link: Ints, n: int) -> Tree:
     return Tree(children)
 
 
-@leaf()
+@in_place()
 def _turn(port: int) -> int:
     """The next port of the same fork."""
     return port + 1 if port % 3 < 2 else port - 2
 
 
-@leaf()
+@in_place()
 def _merge(sets: Ints, one: int, other: int, out: int) -> None:
     for word in range(sets.shape[2]):
         ones = sets[one, 0, word] | sets[other, 0, word]
@@ -125,7 +125,7 @@ def _merge(sets: Ints, one: int, other: int, out: int) -> None:
         sets[out, 0, word], sets[out, 1, word] = ones & ~zeros, zeros & ~ones
 
 
-@leaf()
+@in_place()
 def _cost(sets: Ints, one: int, other: int, graft: int, weights: Ints) -> int:
     """The changes that a graft adds on the edge between two sets."""
     cost = 0
@@ -137,7 +137,7 @@ def _cost(sets: Ints, one: int, other: int, graft: int, weights: Ints) -> int:
     return cost
 
 
-@leaf()
+@in_place()
 def _refresh(sets: Ints, link: Ints, fresh: Bools, port: int, stack: Ints) -> None:
     """Bring a port's set up to date, after any that it rests on."""
     stack[0], top = port, -1 if fresh[port] else 0
@@ -153,7 +153,7 @@ def _refresh(sets: Ints, link: Ints, fresh: Bools, port: int, stack: Ints) -> No
             stack[top] = other if fresh[one] else one
 
 
-@leaf()
+@in_place()
 def _outdate(link: Ints, fresh: Bools, n_leaves: int, fork: int, stack: Ints) -> None:
     """Mark every set that has this fork behind it."""
     for slot in range(3):
@@ -169,7 +169,7 @@ def _outdate(link: Ints, fresh: Bools, n_leaves: int, fork: int, stack: Ints) ->
                 top += 1
 
 
-@leaf()
+@in_place()
 def _climb(
     sets: Ints,
     link: Ints,
@@ -222,7 +222,7 @@ def _climb(
             _outdate(link, fresh, n_leaves, port // 3, stack)
 
 
-@leaf()
+@in_place()
 def _length(sets: Ints, link: Ints, n_leaves: int, weights: Ints, fresh: Bools, stack: Ints) -> int:
     """The weighted changes in the whole tree."""
     _refresh(sets, link, fresh, link[0], stack)

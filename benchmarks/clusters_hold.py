@@ -36,11 +36,15 @@ def standard(table):
 
 
 def mclust(table):
-    """Labels from the Rscript that MCLUST_RSCRIPT names, or None if it lacks mclust."""
+    """Labels from the Rscript that MCLUST_RSCRIPT names, or None if it fails or is slow."""
     if not (program := shutil.which(os.environ.get("MCLUST_RSCRIPT", "Rscript"))):
         return None
     text = table.loc[:, table.std() > 0].to_csv(index=False)
-    done = subprocess.run([program, "-e", MCLUST], input=text, capture_output=True, text=True)
+    try:
+        command = [program, "-e", MCLUST]
+        done = subprocess.run(command, input=text, capture_output=True, text=True, timeout=30)
+    except subprocess.TimeoutExpired:
+        return None
     return None if done.returncode else np.loadtxt(io.StringIO(done.stdout))
 
 
@@ -123,7 +127,8 @@ def labelled():
             }
         )
     table = pd.DataFrame(rows).set_index("table")
-    table.loc["mean"] = table.mean(skipna=False)
+    means = table.mean(skipna=False), table.dropna().mean()
+    table.loc["mean"], table.loc["mean where mclust finished in 30 s"] = means
     report("ARI with the authors' labels", table.round(2).reset_index().to_dict("records"))
 
 

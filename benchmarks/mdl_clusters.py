@@ -3,6 +3,7 @@
 import resource
 import sys
 import tempfile
+from contextlib import redirect_stdout
 from functools import partial
 from pathlib import Path
 
@@ -96,7 +97,8 @@ def dask():
         writing = client.compute(
             fit.predict(dd.read_parquet(source)).to_parquet(out, compute=False)
         )
-        progress(writing, out=sys.stderr)
+        with redirect_stdout(sys.stderr):
+            progress(writing, interval="1s")
         writing.result()
 
     real, rows, written = read("climate_05deg.parquet"), [], 0

@@ -67,6 +67,9 @@ def kernel(function: Any = None, /, **options: Any) -> Any:
     return compiled
 
 
-def in_place(**options: Any) -> Callable[[Function], Function]:
-    """A `kernel` that neither makes nor returns an array, and so need not count references."""
-    return kernel(_nrt=False, **options)
+def in_place(*, inner: bool = False, **options: Any) -> Callable[[Function], Function]:
+    """A `kernel` that neither makes nor returns an array, and so need not count references.
+
+    An `inner` one compiles sooner, and may be called only by other kernels.
+    """
+    return kernel(_nrt=False, no_cpython_wrapper=inner, **options)

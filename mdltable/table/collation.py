@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError, LimitError, listing
-from mdltable.jit import kernel
+from mdltable.jit import in_place
 from mdltable.parallel import thread_map
 from mdltable.table.columns import MASK, SIGLUM_HEADINGS, Patterns, check_unique, locus_columns
 from mdltable.table.mask import read_mask, with_mask
@@ -216,7 +216,7 @@ def _assemble(witnesses: pd.Index, loci: pd.Index, runs: Sequence[_Run]) -> Coll
     return Collation(witnesses, loci, codes, readings, np.concatenate([[0], np.cumsum(sizes)]))
 
 
-@kernel
+@in_place()
 def _renumber(
     numbers: Ints, meanings: Ints, seen: Ints, codes: Ints, found: Ints, counts: Ints
 ) -> None:

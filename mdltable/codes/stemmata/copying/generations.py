@@ -103,7 +103,7 @@ class Generations:
         return np.asarray(drawn)
 
 
-@in_place()
+@in_place(inner=True)
 def _inside(children: Ints, node: int, sums: Floats, guess: int) -> tuple[float, float]:
     """The weight below a node, if its manuscript has no witness there, and if it has."""
     left, right = children[node, 0], children[node, 1]

@@ -38,7 +38,7 @@ def _interpolation() -> Floats:
 INTERPOLATION = _interpolation()
 
 
-@in_place(fastmath=True)
+@in_place(fastmath=True, inner=True)
 def _local(
     above: Floats,
     beside: Floats,
@@ -68,7 +68,7 @@ def log_likelihood(sides: Floats, weight: Floats) -> float:
     return float(total)
 
 
-@in_place(fastmath=True)
+@in_place(fastmath=True, inner=True)
 def _profile(
     above: Floats,
     beside: Floats,
@@ -123,7 +123,7 @@ def _profile(
             logs[copied, knot] = start + slope * at + log_likelihood(out, scratch[WEIGHT][:count])
 
 
-@in_place(fastmath=True)
+@in_place(fastmath=True, inner=True)
 def _settle(logs: Floats, matrix: Floats, prior: Floats, out: Floats) -> float:
     """Interpolate into `out`, scaled to a peak of 1. Returns the log of its mean under `prior`."""
     peak, mean = -1e300, 0.0

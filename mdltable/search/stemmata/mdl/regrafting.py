@@ -111,13 +111,13 @@ def _unlinked(link: Ints, n: int) -> Tree:
     return Tree(children)
 
 
-@in_place()
+@in_place(inner=True)
 def _turn(port: int) -> int:
     """The next port of the same fork."""
     return port + 1 if port % 3 < 2 else port - 2
 
 
-@in_place()
+@in_place(inner=True)
 def _merge(sets: Ints, one: int, other: int, out: int) -> None:
     for word in range(sets.shape[2]):
         ones = sets[one, 0, word] | sets[other, 0, word]
@@ -125,7 +125,7 @@ def _merge(sets: Ints, one: int, other: int, out: int) -> None:
         sets[out, 0, word], sets[out, 1, word] = ones & ~zeros, zeros & ~ones
 
 
-@in_place()
+@in_place(inner=True)
 def _cost(sets: Ints, one: int, other: int, graft: int, weights: Ints) -> int:
     """The changes that a graft adds on the edge between two sets."""
     cost = 0
@@ -137,7 +137,7 @@ def _cost(sets: Ints, one: int, other: int, graft: int, weights: Ints) -> int:
     return cost
 
 
-@in_place()
+@in_place(inner=True)
 def _refresh(sets: Ints, link: Ints, fresh: Bools, port: int, stack: Ints) -> None:
     """Bring a port's set up to date, after any that it rests on."""
     stack[0], top = port, -1 if fresh[port] else 0
@@ -153,7 +153,7 @@ def _refresh(sets: Ints, link: Ints, fresh: Bools, port: int, stack: Ints) -> No
             stack[top] = other if fresh[one] else one
 
 
-@in_place()
+@in_place(inner=True)
 def _outdate(link: Ints, fresh: Bools, n_leaves: int, fork: int, stack: Ints) -> None:
     """Mark every set that has this fork behind it."""
     for slot in range(3):

@@ -2,7 +2,7 @@
 
     python benchmarks/mdl_stemma.py [PART...]
 
-The parts are real, subsets, stability, simulations, contamination, speed and scale. "speed" needs
+The parts are real, subsets, stability, usual, hard, contamination, speed and scale. "speed" needs
 rpy2, phangorn and IQ-TREE 2. No seed used here was used to choose the defaults.
 """
 
@@ -147,19 +147,26 @@ def stability() -> None:
     report("Sign similarity to itself", rows)
 
 
-def simulations() -> None:
-    for title, regimes, count in ("Simulations", REGIMES, 10), ("Hard ones", HARD_REGIMES, 20):
-        table = judged(
-            case
-            for place, (name, options) in enumerate(regimes.items())
-            for case in simulated(name, count, FIRST_SEED + 100 * place, **options)
-        )
-        table[["mdl", "mst"]] = 100 - table[["mdl", "mst"]]
-        table["flagged"] = table["contaminated"] > 0
-        rows = by_name(table, ["mdl", "mst", "root right", "flagged"])
-        rows = [{**row, "Ratio": round(row["mdl"] / row["mst"], 2)} for row in rows]
-        report(f"{title}: error, 100 − sign similarity", rows)
-        report_doubt(title, table)
+def simulations(regimes: dict[str, dict[str, float]], count: int) -> None:
+    table = judged(
+        case
+        for place, (name, options) in enumerate(regimes.items())
+        for case in simulated(name, count, FIRST_SEED + 100 * place, **options)
+    )
+    table[["mdl", "mst"]] = 100 - table[["mdl", "mst"]]
+    table["flagged"] = table["contaminated"] > 0
+    rows = by_name(table, ["mdl", "mst", "root right", "flagged"])
+    rows = [{**row, "Ratio": round(row["mdl"] / row["mst"], 2)} for row in rows]
+    report("Error: 100 − sign similarity", rows)
+    report_doubt("Simulations", table)
+
+
+def usual() -> None:
+    simulations(REGIMES, 10)
+
+
+def hard() -> None:
+    simulations(HARD_REGIMES, 20)
 
 
 def contamination() -> None:
@@ -227,5 +234,5 @@ def scale() -> None:
 
 
 if __name__ == "__main__":
-    parts = [subsets, stability, simulations, contamination, speed, scale]
+    parts = [subsets, stability, usual, hard, contamination, speed, scale]
     run_parts({"real": real_sets, **{part.__name__: part for part in parts}})

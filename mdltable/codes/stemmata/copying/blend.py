@@ -74,11 +74,12 @@ class Blender:
 
 
 def contamination_nats(n_links: int, n_witnesses: int) -> float:
-    """The cost of so many second exemplars: each is one of about 1.5 n manuscripts.
+    """The cost of so many second exemplars. Each is named only as far as its neighbourhood.
 
     The first costs more, since most traditions have none, and one that has any has several.
     """
-    return (n_links + constants.FIRST_MIXTURE * (n_links > 0)) * math.log(1.5 * n_witnesses)
+    name = math.log1p(n_witnesses / constants.NEIGHBOURHOOD)
+    return n_links * name + constants.FIRST_MIXTURE_NATS * (n_links > 0)
 
 
 @in_place(fastmath=True)

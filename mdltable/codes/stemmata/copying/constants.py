@@ -122,8 +122,9 @@ BORROWED = (0.2, 0.35, 0.5)
 SWITCHES = 3.0
 # A reading is borrowed if the second exemplar makes it this many times likelier.
 SIDING = 3.0
-# The first second exemplar costs as much as this many more. Fitted.
-FIRST_MIXTURE = 0.7
+# About this many witnesses would serve equally as a second exemplar; and what the first one costs
+# beyond its name. Fitted on simulations, so that under one clean tradition in ten has any.
+NEIGHBOURHOOD, FIRST_MIXTURE_NATS = 4.5, 2.0
 
 # --- Relatedness
 

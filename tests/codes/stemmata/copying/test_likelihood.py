@@ -100,6 +100,5 @@ def test_a_blend_is_mixed_or_in_stretches_whichever_is_shorter(small):
 
 
 def test_the_first_second_exemplar_costs_more():
-    assert [contamination_nats(k, 20) / np.log(30) for k in range(4)] == pytest.approx(
-        [0, 1.7, 2.7, 3.7]
-    )
+    costs = [contamination_nats(k, 18) for k in range(3)]
+    assert costs == pytest.approx([0, 2 + np.log(5), 2 + 2 * np.log(5)])

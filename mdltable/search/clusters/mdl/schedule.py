@@ -13,6 +13,7 @@ _SWAPS = 6
 # Once no more than this share of a crowd is left to try, another round would save too little.
 _SPARED = 0.6
 _SLIVER_ROWS = 5
+_LEAP_BITS = 10.0
 
 
 class Schedule:
@@ -61,10 +62,10 @@ class Schedule:
         best, few = self.grow(state, most), most if state.table.values.size <= _SMALL else _FEW
         while len(best) <= few and (count := min(2 * len(best) + 3, most)) > len(best):
             state = self._thinned(self._forced(best, count).screened())
-            if state.total >= best.total:
+            if not _is_better(state, best) or not _is_better(state := self.grow(state, most), best):
                 break
-            if len(state := self.grow(state, most)) <= len(best):
-                return min(best, state, key=lambda each: each.total)
+            if len(state) <= len(best):
+                return state
             best = state
         return best
 
@@ -105,6 +106,11 @@ class Schedule:
 
     def _settled(self, state: State) -> State:
         return state.settled(self.settle_steps, self.rng)
+
+
+def _is_better(leapt: State, before: State) -> bool:
+    """Among so many forced clusters some gain a little by chance, so each must gain more."""
+    return leapt.total < before.total - _LEAP_BITS * max(len(leapt) - len(before), 0) - 1
 
 
 def _unfilled(state: State, count: int) -> tuple[int, int]:

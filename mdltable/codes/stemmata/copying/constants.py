@@ -123,8 +123,8 @@ SWITCHES = 3.0
 # A reading is borrowed if the second exemplar makes it this many times likelier.
 SIDING = 3.0
 # About this many witnesses would serve equally as a second exemplar; and what the first one costs
-# beyond its name. Fitted on simulations, so that under one clean tradition in ten has any.
-NEIGHBOURHOOD, FIRST_MIXTURE_NATS = 4.5, 2.0
+# beyond its name. Fitted: with less, chains of editions look contaminated.
+NEIGHBOURHOOD, FIRST_MIXTURE_NATS = 4.5, 5.0
 
 # --- Relatedness
 

@@ -65,11 +65,12 @@ def mixtures_of(
     texts = Reconstruction(characters, tree.parents)
     blender = Blender(model, patterns, texts)
     patience = max(effort.SUSPECT_WORK // (2 * n * patterns.n_variable), effort.PATIENCE)
+    cost = contamination_nats(2, n) - contamination_nats(1, n)
     suspects, misses, weight = [], 0, blender.weight.copy()
     for copy in _likeliest_first(model, texts, weight):
         nodes = np.sort(tree.outside(copy))
         suspect = _suspect(blender, copy, nodes[(nodes >= n) | ancestors])
-        if (saved := suspect.saved(blender, weight).sum()) > _cost(1, n):
+        if (saved := suspect.saved(blender, weight).sum()) > cost:
             suspects.append((saved, suspect))
         elif (misses := misses + 1) >= patience:
             break
@@ -77,14 +78,18 @@ def mixtures_of(
     topology, found, moving = Topology(tree.parents, n), list[Mixture](), 0
     for _, each in sorted(suspects, key=lambda pair: -pair[0]):
         saved, heirs = each.saved(blender, weight), tree.clades[each.copy]
-        margin = float(saved.sum() - _cost(n_known + len(found), n))
+        margin = float(saved.sum() - cost)
         # A copy that is out of its place seems to lend to both sides, until the next fit.
         if margin > 0 and tree.clades[each.lender] & ~moving:
             ends = landmarks(topology, heirs)[each.lender], landmarks(topology)[each.copy]
             borrowed, spread = blender.borrowed(each.main, each.second), np.linalg.norm(saved)
             found.append(Mixture(*ends, members_of(heirs), borrowed, margin, float(spread)))
             weight[borrowed], moving = 0, moving | heirs
-    return found
+    # The first few must also pay, together, for there being any.
+    entry = 0 if n_known else contamination_nats(1, n) - cost
+    gain = sum(each.margin for each in found)
+    share = 1 - entry / gain if gain > entry else 0
+    return [replace(each, margin=each.margin * share) for each in found if share]
 
 
 def unmixed(characters: Characters, mixtures: list[Mixture]) -> Characters:
@@ -93,10 +98,6 @@ def unmixed(characters: Characters, mixtures: list[Mixture]) -> Characters:
     for mixture in mixtures:
         states[mixture.borrowed[:, None], mixture.heirs] = 0
     return replace(characters, states=states)
-
-
-def _cost(n_before: int, n: int) -> float:
-    return contamination_nats(n_before + 1, n) - contamination_nats(n_before, n)
 
 
 def _likeliest_first(model: Model, texts: Reconstruction, weight: Floats) -> list[int]:

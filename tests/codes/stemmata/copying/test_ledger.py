@@ -65,7 +65,7 @@ def test_the_stemma_costs_its_branching_and_its_copies(fit):
 def test_a_second_exemplar_costs_its_name_and_a_surcharge(fit):
     assert fit[0]["contamination (estimate)"] == 0
     mixed = ledger(collation(TEXTS), [*CHAIN, ("A", "C")])
-    assert mixed["contamination (estimate)"] == pytest.approx(math.log2((1 + 3 / 4.5) * math.e**2))
+    assert mixed["contamination (estimate)"] == pytest.approx(math.log2((1 + 3 / 4.5) * math.e**5))
 
 
 def test_traits_cost_their_distance_from_the_usual_and_their_precision(fit):

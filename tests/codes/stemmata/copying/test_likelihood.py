@@ -101,4 +101,4 @@ def test_a_blend_is_mixed_or_in_stretches_whichever_is_shorter(small):
 
 def test_the_first_second_exemplar_costs_more():
     costs = [contamination_nats(k, 18) for k in range(3)]
-    assert costs == pytest.approx([0, 2 + np.log(5), 2 + 2 * np.log(5)])
+    assert costs == pytest.approx([0, 5 + np.log(5), 5 + 2 * np.log(5)])

@@ -15,10 +15,10 @@ with paused_collector():
     from mdltable.readers.collations.annotations import read_dates, read_weights
     from mdltable.readers.collations.variants import read_variants
     from mdltable.readers.stemmata.stemma import read_stemma
-    from mdltable.results.clustering import Clustering
+    from mdltable.results.clusters.clustering import Clustering
+    from mdltable.results.clusters.streams import decode
     from mdltable.results.result import load
-    from mdltable.results.stemma import Stemma
-    from mdltable.results.streams import decode
+    from mdltable.results.stemmata.stemma import Stemma
     from mdltable.similarity import sign_similarity
     from mdltable.version import __version__
 

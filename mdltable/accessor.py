@@ -10,9 +10,9 @@ from pandas.api.extensions import ExtensionArray
 
 from mdltable import cleaning, clusters, stemmata
 from mdltable.exports.stemmata import write
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 from mdltable.results.result import Result
-from mdltable.table import seasons
+from mdltable.table.clusters import seasons
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")

@@ -10,10 +10,10 @@ import pandas as pd
 
 from mdltable.arrays import Bools
 from mdltable.errors import InputError, check_share, listing
-from mdltable.table.collation import Collation
 from mdltable.table.columns import Patterns, data_columns, locus_columns
 from mdltable.table.mask import read_mask, with_mask
 from mdltable.table.numbering import as_text
+from mdltable.table.stemmata.collation import Collation
 
 log = logging.getLogger("mdltable")
 

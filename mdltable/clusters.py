@@ -16,8 +16,8 @@ from mdltable.errors import (
     check_positive,
     listing,
 )
-from mdltable.results.account import Account, mixture_account, partition_account
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.account import Account, mixture_account, partition_account
+from mdltable.results.clusters.clustering import Clustering
 from mdltable.search.clusters.kmeans import kmeans
 from mdltable.search.clusters.lmclus import lmclus
 from mdltable.search.clusters.mdl.fit import (
@@ -27,7 +27,7 @@ from mdltable.search.clusters.mdl.fit import (
     labelled_mixture,
     one_blas_thread,
 )
-from mdltable.table.cells import (
+from mdltable.table.clusters.cells import (
     Fields,
     Scale,
     canonical_order,
@@ -36,9 +36,9 @@ from mdltable.table.cells import (
     measurement_columns,
     measurements,
 )
+from mdltable.table.clusters.labels import row_labels
+from mdltable.table.clusters.weights import row_weights, weight_columns
 from mdltable.table.columns import Patterns, plain_names
-from mdltable.table.labels import row_labels
-from mdltable.table.weights import row_weights, weight_columns
 
 METHODS = ("mdl", "lmclus", "kmeans")
 # The "mdl" code factorises each cluster's scatter matrix at every step of the search.

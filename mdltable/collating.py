@@ -24,7 +24,7 @@ from mdltable.readers.file import log
 from mdltable.search.alignment.progressive import align
 from mdltable.search.alignment.spellings import list_spellings
 from mdltable.table.columns import check_unique
-from mdltable.table.gaps import LONG_SHARE, SHORTEST_LACUNA, find_lacunae
+from mdltable.table.stemmata.gaps import LONG_SHARE, SHORTEST_LACUNA, find_lacunae
 
 Text = str | Sequence[str]
 

@@ -15,9 +15,9 @@ from mdltable.clusters import checked_options, cluster_values, scaling_options
 from mdltable.errors import InputError, check_count
 from mdltable.parallel import progress
 from mdltable.readers.arrow import parquet_frames
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 from mdltable.search.clusters.mdl.sample import SEARCHED_ROWS
-from mdltable.table.cells import (
+from mdltable.table.clusters.cells import (
     Fields,
     Scale,
     canonical_order,
@@ -25,9 +25,9 @@ from mdltable.table.cells import (
     measurements,
     row_hashes,
 )
+from mdltable.table.clusters.coordinates import coordinate_names
+from mdltable.table.clusters.weights import weight_columns
 from mdltable.table.columns import Patterns
-from mdltable.table.coordinates import coordinate_names
-from mdltable.table.weights import weight_columns
 
 _BATCH_ROWS = 1 << 16
 

@@ -7,8 +7,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.errors import InputError, listing
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import checked_edges
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import checked_edges
 
 
 def sign_similarity(

@@ -8,7 +8,7 @@ import pandas as pd
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.clusters import cluster
 from mdltable.errors import import_extra
-from mdltable.table.cells import Fields
+from mdltable.table.clusters.cells import Fields
 
 base = import_extra("sklearn.base", "sklearn")
 validation = import_extra("sklearn.utils.validation", "sklearn")

@@ -14,7 +14,7 @@ from mdltable.codes.stemmata.deflate import deflate_code_lengths, ncd_distances
 from mdltable.codes.stemmata.difference import difference_code_lengths
 from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.errors import InputError, LimitError, check_choice, check_count, check_flag, listing
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 from mdltable.search.stemmata.arborescence import arborescence
 from mdltable.search.stemmata.bootstrap import bootstrapped
 from mdltable.search.stemmata.mdl import comparing, scoring
@@ -25,12 +25,12 @@ from mdltable.search.stemmata.mdl.search import search
 from mdltable.search.stemmata.ncd_tree import ncd_tree
 from mdltable.search.stemmata.rhm import rhm
 from mdltable.search.stemmata.spanning_tree import spanning_tree
-from mdltable.table.alphabets import as_sequences
-from mdltable.table.annotations import checked_weights
-from mdltable.table.collation import LACUNA, Collation
 from mdltable.table.columns import Patterns
-from mdltable.table.constraints import checked_constraints
-from mdltable.table.edges import checked_edges
+from mdltable.table.stemmata.alphabets import as_sequences
+from mdltable.table.stemmata.annotations import checked_weights
+from mdltable.table.stemmata.collation import LACUNA, Collation
+from mdltable.table.stemmata.constraints import checked_constraints
+from mdltable.table.stemmata.edges import checked_edges
 
 DISTANCES = {"hamming": hamming_distances, "ncd": ncd_distances}
 CODES = {

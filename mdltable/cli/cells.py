@@ -14,9 +14,9 @@ from mdltable.cli.collations import Command
 from mdltable.errors import InputError
 from mdltable.exports.clusters.cells import CELL_FORMATS, cell_text, write_cells
 from mdltable.readers.climate.cells import read_cells
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 from mdltable.results.result import load
-from mdltable.table.coordinates import coordinate_names
+from mdltable.table.clusters.coordinates import coordinate_names
 
 STREAM, MAP = ".mdl", ".nc"
 FIT_FORMATS = (*CELL_FORMATS, MAP, STREAM)

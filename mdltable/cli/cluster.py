@@ -26,9 +26,9 @@ from mdltable.cli.cells import (
 from mdltable.cli.collations import Command
 from mdltable.errors import InputError, listing
 from mdltable.exports.clusters.cells import CELL_FORMATS
-from mdltable.results import streams
-from mdltable.results.clustering import Clustering
-from mdltable.table import seasons
+from mdltable.results.clusters import streams
+from mdltable.results.clusters.clustering import Clustering
+from mdltable.table.clusters import seasons
 
 _FIT = click.argument("fit")
 _BATCHES = click.option(

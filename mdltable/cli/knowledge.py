@@ -18,7 +18,7 @@ from mdltable.readers.grid import read_grid
 from mdltable.readers.pairs import read_pairs
 from mdltable.table.columns import check_unique, locus_columns
 from mdltable.table.formulas import unguard
-from mdltable.table.marks import OMISSION_MARKS
+from mdltable.table.stemmata.marks import OMISSION_MARKS
 
 Values = tuple[str, ...]
 

@@ -19,7 +19,7 @@ from mdltable.exports.clusters.cells import CELL_FORMATS
 from mdltable.exports.stemmata.write import STEMMA_FORMATS
 from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.results.result import load
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 
 Paths = tuple[str, ...]
 

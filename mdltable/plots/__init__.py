@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 from mdltable.atomic import PathLike
 from mdltable.errors import InputError, check_choice, import_extra, listing
 from mdltable.plots.stemmata.layout import place_nodes
-from mdltable.results.clustering import Clustering
-from mdltable.results.stemma import Stemma
+from mdltable.results.clusters.clustering import Clustering
+from mdltable.results.stemmata.stemma import Stemma
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -8,9 +8,9 @@ import pandas as pd
 
 from mdltable.plots.clusters.colours import cluster_colours
 from mdltable.plots.stemmata.svg import to_svg
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 from mdltable.results.result import Result
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 
 MOST_NODES_DRAWN, MOST_ROWS, MOST_COLUMNS = 400, 60, 30
 

@@ -19,8 +19,8 @@ from mdltable.readers.collations.alignment import Vocabulary
 from mdltable.readers.collations.sheet import LOCUS_LABEL, SAMPLE, WITNESS_LABEL, Sheet, orientation
 from mdltable.readers.collations.variants import read_variants
 from mdltable.table.columns import MASK, SIGLUM_HEADINGS
-from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
 from mdltable.table.mask import with_mask
+from mdltable.table.stemmata.marks import LACUNA_MARKS, OMISSION_MARKS
 
 # Marks that only a file's cells hold. A question mark may be the text's own.
 _MARKS = {*LACUNA_MARKS, *OMISSION_MARKS} - {"?"}

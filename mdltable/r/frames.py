@@ -13,8 +13,8 @@ import pyarrow as pa
 
 from mdltable.errors import InputError
 from mdltable.results import store
+from mdltable.table.clusters.coordinates import coordinate_names
 from mdltable.table.columns import MASK, SIGLUM_HEADINGS, data_columns
-from mdltable.table.coordinates import coordinate_names
 from mdltable.table.mask import read_mask
 
 Message = Mapping[str, Any]

@@ -16,9 +16,9 @@ from mdltable.errors import InputError, MissingExtraError, check_choice, import_
 from mdltable.exports.stemmata.phylo import lay_out_alternatives, witnesses_of
 from mdltable.r import parts
 from mdltable.r.trees import Phylo, to_edges, tree_parts
-from mdltable.results.stemma import Stemma
-from mdltable.table.collation import Collation
+from mdltable.results.stemmata.stemma import Stemma
 from mdltable.table.mask import with_mask
+from mdltable.table.stemmata.collation import Collation
 
 
 def to_phylo(stemma: Stemma, lengths: str = "bits", labels: str = "auto") -> Any:

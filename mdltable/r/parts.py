@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError
-from mdltable.results.stemma import Stemma
-from mdltable.table.alphabets import as_sequences
-from mdltable.table.collation import LACUNA, Collation
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.alphabets import as_sequences
+from mdltable.table.stemmata.collation import LACUNA, Collation
 
 
 def collation(source: Stemma | pd.DataFrame) -> Collation:

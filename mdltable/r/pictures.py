@@ -9,8 +9,8 @@ import pyarrow as pa
 from mdltable.plots.lettering import GOLD, RED
 from mdltable.plots.stemmata.drawing import Drawing, Label, Stroke, drawing_of
 from mdltable.results import store
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
 
 _ARROW = Stroke(np.nan, CONTAMINATION, RED, 0.8)
 

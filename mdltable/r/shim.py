@@ -19,7 +19,7 @@ from mdltable.r.values import receive, send
 from mdltable.r.views import save_with_views
 from mdltable.r.wording import error_in_r, in_r
 from mdltable.results.result import Result
-from mdltable.table.alphabets import as_sequences
+from mdltable.table.stemmata.alphabets import as_sequences
 
 
 def _stemma_of_sequences(variants: pd.DataFrame, **options: Any) -> Any:

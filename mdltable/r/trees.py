@@ -12,8 +12,8 @@ import pandas as pd
 from mdltable.arrays import Floats, Ints
 from mdltable.errors import InputError, listing
 from mdltable.exports.stemmata.phylo import Shares, lay_out, witnesses_of
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
 
 EDGE_COLUMNS = ["parent", "child", "kind"]
 

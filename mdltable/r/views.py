@@ -19,10 +19,10 @@ from mdltable.r.pictures import drawing_tables
 from mdltable.r.trees import tree_parts
 from mdltable.r.wording import in_r
 from mdltable.results import store
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 from mdltable.results.result import Result
-from mdltable.results.stemma import Stemma
-from mdltable.table.alphabets import as_sequences
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.alphabets import as_sequences
 
 
 def with_views(result: Result, tables: Mapping[str, pa.Table]) -> dict[str, pa.Table]:

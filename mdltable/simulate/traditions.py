@@ -11,8 +11,8 @@ import pandas as pd
 from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError, check_count, check_flag, check_share
 from mdltable.simulate.scribes import REALISTIC, Copy, Manners, Scriptorium
-from mdltable.table.edges import CONTAMINATION, COPY
 from mdltable.table.mask import with_mask
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
 
 # The least and the most that a contaminated copy takes from its second exemplar.
 BORROWED_SHARE = (0.15, 0.5)
@@ -274,7 +274,7 @@ def _truth(
             edges.append((second, child, CONTAMINATION, share))
             for at in np.flatnonzero(np.diff(taken)) + 1 if sources.in_one_stretch else ():
                 pair = (exemplar, second) if taken[at] else (second, exemplar)
-                shifts.append((child, loci[at], *pair))
+                shifts.append((child, loci[int(at)], *pair))
         edges.append((exemplar, child, COPY, 1 - share))
     return (
         pd.DataFrame(edges, columns=["parent", "child", "kind", "share"]),

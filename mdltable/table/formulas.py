@@ -7,7 +7,7 @@ one, which makes the rule reversible.
 
 import re
 
-from mdltable.table.marks import LACUNA_MARKS, NULL_WORDS, OMISSION_MARKS
+from mdltable.table.stemmata.marks import LACUNA_MARKS, NULL_WORDS, OMISSION_MARKS
 
 _MARKS = "|".join(map(re.escape, LACUNA_MARKS + OMISSION_MARKS))
 _RISKY = re.compile(rf"'*(?:\s*[=+@-]|[\t\r]|\s*(?i:{_MARKS})\s*\Z)|'+(?:{'|'.join(NULL_WORDS)})\Z")

@@ -9,8 +9,8 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 
 import mdltable as mdl
 from mdltable.search.stemmata.descent import Contamination, Descent
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.forest import NO_PARENT
 
 mpl.use("agg")
 

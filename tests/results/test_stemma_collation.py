@@ -1,7 +1,7 @@
 import pandas as pd
 
 import mdltable as mdl
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 
 def test_texts_and_lacunae_survive_saving(tmp_path):

@@ -114,7 +114,7 @@ def assign(values: Floats, manifolds: Sequence[Manifold]) -> tuple[Ints, Floats,
     thresholds = np.array([manifold.threshold for manifold in manifolds])
     if not any(manifold.dimension for manifold in manifolds):
         nearest, squares = nearest_centres(values, np.array([each.centre for each in manifolds]), 1)
-        labels, distances = nearest[:, 0], np.sqrt(squares[:, 0])
+        labels[:], distances[:] = nearest[:, 0], np.sqrt(squares[:, 0])
         return labels, distances, distances > thresholds[labels]
     for start in range(0, len(values), _BLOCK_ROWS):
         block = slice(start, start + _BLOCK_ROWS)

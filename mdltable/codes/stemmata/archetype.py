@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats, Ints
-from mdltable.table.collation import LACUNA, OMISSION, Collation
-from mdltable.table.forest import lineage, rerooted, top_down
+from mdltable.table.stemmata.collation import LACUNA, OMISSION, Collation
+from mdltable.table.stemmata.forest import lineage, rerooted, top_down
 
 # Scribes omit more than they add, and garble more than they mend. These are the odds that the root
 # has an omission, or a word that the text has nowhere else, against any other reading.

@@ -14,7 +14,7 @@ import numpy as np
 from mdltable.arrays import Ints, Objects
 from mdltable.codes.stemmata.deflate import spelled
 from mdltable.parallel import progress
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 BLOCK_LOCI = 10
 # A lost node chooses among this many of a block's commonest texts, which bounds time and memory.

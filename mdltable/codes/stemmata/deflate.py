@@ -14,7 +14,7 @@ import numpy as np
 
 from mdltable.arrays import Floats, Objects
 from mdltable.parallel import thread_map
-from mdltable.table.collation import LACUNA, Collation
+from mdltable.table.stemmata.collation import LACUNA, Collation
 
 BLOCK_BYTES = 16_000
 _RAW = -zlib.MAX_WBITS  # no header and no checksum

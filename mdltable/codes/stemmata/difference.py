@@ -17,7 +17,7 @@ from mdltable.arrays import Floats
 from mdltable.codes.counting import log_choose
 from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.jit import kernel
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 
 def difference_code_lengths(collation: Collation) -> Floats:

@@ -9,7 +9,7 @@ from numba.extending import intrinsic
 from mdltable.arrays import Floats, Ints
 from mdltable.jit import in_place
 from mdltable.parallel import thread_map
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 WORD_BITS = 64
 LEAST_DEPTH = 4

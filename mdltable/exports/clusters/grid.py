@@ -10,12 +10,12 @@ import pandas as pd
 from mdltable.arrays import Floats, Ints
 from mdltable.atomic import PathLike, staged
 from mdltable.errors import InputError, import_extra
-from mdltable.table.coordinates import coordinates
+from mdltable.table.clusters.coordinates import coordinates
 
 if TYPE_CHECKING:
     import xarray as xr
 
-    from mdltable.results.clustering import Clustering
+    from mdltable.results.clusters.clustering import Clustering
 
 # Places that would fill less than one in so many cells of their grid are written as points.
 _SPARSEST = 50

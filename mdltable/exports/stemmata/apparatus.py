@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from mdltable.table.collation import LACUNA, Collation
+from mdltable.table.stemmata.collation import LACUNA, Collation
 
 UNROOTED = "The root of the stemma is in doubt, so each likely root has a say in the archetype."
 

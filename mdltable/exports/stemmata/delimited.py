@@ -8,10 +8,10 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats
-from mdltable.results.stemma import Stemma
-from mdltable.table.collation import OMISSION, Collation
+from mdltable.results.stemmata.stemma import Stemma
 from mdltable.table.formulas import guard
-from mdltable.table.marks import NULL_WORDS, null_words
+from mdltable.table.stemmata.collation import OMISSION, Collation
+from mdltable.table.stemmata.marks import NULL_WORDS, null_words
 
 LACUNA_MARK, OMISSION_MARK = "#LACUNA#", "om."
 _NEEDS_QUOTES = re.compile(r'[",;\t\r\n]')

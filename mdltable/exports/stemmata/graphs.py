@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from mdltable.exports.stemmata.tei import check_xml
-from mdltable.results.doubt import SURE
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION
+from mdltable.results.stemmata.doubt import SURE
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import CONTAMINATION
 
 
 def to_dot(stemma: Stemma) -> str:

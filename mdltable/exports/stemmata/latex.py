@@ -11,8 +11,8 @@ import pandas as pd
 
 from mdltable.arrays import Objects
 from mdltable.exports.stemmata.apparatus import UNROOTED
-from mdltable.results.doubt import SURE
-from mdltable.table.collation import LACUNA, Collation
+from mdltable.results.stemmata.doubt import SURE
+from mdltable.table.stemmata.collation import LACUNA, Collation
 
 # The most words in one lemma.
 LONGEST_LEMMA = 8

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from mdltable.exports.stemmata.phylo import lay_out, lay_out_alternatives, witnesses_of
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import COPY
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import COPY
 
 # A branch of length zero marks a surviving ancestor, so a true copy is at least this long.
 SHORTEST_BRANCH = 1e-6

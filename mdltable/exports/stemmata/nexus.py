@@ -14,10 +14,10 @@ from mdltable.arrays import Floats, Ints
 from mdltable.errors import listing
 from mdltable.exports.stemmata.newick import quoted, to_newick
 from mdltable.exports.stemmata.phylo import witnesses_of
-from mdltable.results.stemma import Stemma
-from mdltable.table.collation import Collation
-from mdltable.table.edges import CONTAMINATION
-from mdltable.table.marks import NEXUS_KEY
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.edges import CONTAMINATION
+from mdltable.table.stemmata.marks import NEXUS_KEY
 
 log = logging.getLogger("mdltable")
 

@@ -13,8 +13,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
 
 # None stands for the parent of every root.
 Children = dict[str | None, list[str]]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from mdltable.errors import InputError
 from mdltable.exports.stemmata.apparatus import UNROOTED, attestations, plain_rows
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 from mdltable.version import __version__
 
 TEI = "http://www.tei-c.org/ns/1.0"

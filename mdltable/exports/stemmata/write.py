@@ -16,9 +16,9 @@ from mdltable.exports.stemmata.newick import to_newick
 from mdltable.exports.stemmata.nexus import character_nexus, distance_nexus, tree_nexus
 from mdltable.exports.stemmata.page.document import to_html
 from mdltable.exports.stemmata.tei import to_tei
-from mdltable.results.stemma import Stemma
-from mdltable.table.collation import Collation
+from mdltable.results.stemmata.stemma import Stemma
 from mdltable.table.columns import Patterns
+from mdltable.table.stemmata.collation import Collation
 
 Writer = Callable[..., str]
 

@@ -12,8 +12,8 @@ from mdltable.parallel import progress
 from mdltable.plots.canvas import PAGE_INCHES, Picture
 from mdltable.plots.clusters.choices import needed_cells
 from mdltable.plots.lettering import BLUE, GREY, RED, RULE
-from mdltable.results.clustering import Clustering
-from mdltable.table.cells import measurements
+from mdltable.results.clusters.clustering import Clustering
+from mdltable.table.clusters.cells import measurements
 
 EPS_FACTORS = (0.1, 0.3, 1, 3, 10)
 LOOKS = [

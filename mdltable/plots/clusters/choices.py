@@ -9,8 +9,8 @@ import pandas as pd
 from mdltable.arrays import Ints
 from mdltable.errors import InputError, check_count, listing
 from mdltable.plots.lettering import printable
-from mdltable.results.clustering import Clustering
-from mdltable.table.labels import row_labels
+from mdltable.results.clusters.clustering import Clustering
+from mdltable.table.clusters.labels import row_labels
 
 
 @dataclass(frozen=True, eq=False)

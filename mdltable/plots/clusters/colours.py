@@ -3,8 +3,8 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.results.clustering import Clustering
-from mdltable.table.series import find_series, is_monthly
+from mdltable.results.clusters.clustering import Clustering
+from mdltable.table.clusters.series import find_series, is_monthly
 
 NOISE_COLOUR = (0.82, 0.82, 0.82)
 # The first principal component runs down this chart, and the second across. For climates they are

@@ -18,7 +18,7 @@ from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_wi
 from mdltable.plots.clusters.choices import Classes
 from mdltable.plots.clusters.colours import cluster_colours, label_colours
 from mdltable.plots.lettering import RULE
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 
 MOST_IN_KEY = 120
 LARGEST_INCHES, NUMBER_INCHES = np.array([PAGE_INCHES - 0.5, 4.5]), np.array([0.15, 0.09])

@@ -15,8 +15,8 @@ from mdltable.plots.canvas import PAGE_INCHES, Picture, text_widths
 from mdltable.plots.clusters.choices import chosen_clusters
 from mdltable.plots.clusters.colours import centres, cluster_colours
 from mdltable.plots.lettering import INK, printable
-from mdltable.results.clustering import Clustering
-from mdltable.table.series import MONTHS, find_series, is_monthly
+from mdltable.results.clusters.clustering import Clustering
+from mdltable.table.clusters.series import MONTHS, find_series, is_monthly
 
 MOST_CLUSTERS, MOST_SERIES = 240, 4
 # The share of each cluster's width that is left blank on either side.

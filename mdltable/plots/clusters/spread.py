@@ -12,7 +12,7 @@ from mdltable.plots.canvas import PAGE_INCHES, Picture
 from mdltable.plots.clusters.choices import Classes, chosen_clusters, needed_cells
 from mdltable.plots.clusters.colours import cluster_colours
 from mdltable.plots.lettering import GREY
-from mdltable.results.clustering import Clustering
+from mdltable.results.clusters.clustering import Clustering
 
 MOST_CLUSTERS, MOST_CLASSES, MOST_BINS = 6, 6, 40
 # A histogram whose fullest bin has fewer rows than this is drawn lower than the others.

@@ -14,9 +14,9 @@ from mdltable.plots.lettering import BLUE, GREY, INK, LINE, guessed_widths, prin
 from mdltable.plots.stemmata.layout import edge_ends, place_nodes
 from mdltable.plots.stemmata.routes import Boxes, bowed, clipped
 from mdltable.plots.stemmata.unrooted import spread_nodes
-from mdltable.results.doubt import SURE
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.results.stemmata.doubt import SURE
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
 
 # The widths of some texts at a font size.
 Measure = Callable[[list[str], float], Floats]

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from mdltable.arrays import Floats, Ints
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import CONTAMINATION, COPY
-from mdltable.table.forest import NO_PARENT, children_of, lineage
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
+from mdltable.table.stemmata.forest import NO_PARENT, children_of, lineage
 
 # Cousins stand this much further apart than siblings, in widths of the narrowest node.
 COUSINS_APART = 0.25

@@ -9,8 +9,8 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.plots.stemmata.layout import edge_ends, families, place_nodes
-from mdltable.results.stemma import Stemma
-from mdltable.table.edges import COPY
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.edges import COPY
 
 # The room between one row and the next grows with the width of its forks.
 LEAST_DROP, MOST_DROP, DROP_PER_WIDTH = 16, 44, 0.2

@@ -7,7 +7,7 @@ import numpy as np
 from mdltable.arrays import Floats
 from mdltable.plots.lettering import GOLD, GREY, LINE, RED, guessed_widths
 from mdltable.plots.stemmata.drawing import Drawing, Label, Stroke, drawing_of
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 
 PIXELS_PER_POINT, MARGIN, KEY_SIZE, KEY_LINE, KEY_HANDLE = 1.4, 6, 7, 11, 16
 _DASHED = f'stroke="{RED}" stroke-width="0.8" stroke-dasharray="3 2.5"'

@@ -14,7 +14,7 @@ from mdltable.plots import canvas
 from mdltable.plots.canvas import POINTS_PER_INCH, Picture
 from mdltable.plots.lettering import GOLD, GREY, LINE, RED
 from mdltable.plots.stemmata.drawing import Drawing, Stroke, drawing_of
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 
 MARGIN, TITLE_HEIGHT, KEY_SIZE, KEY_LINE, KEY_HANDLE = 10, 18, 7, 11, 34
 DASHES, ROUNDING, ARROWHEAD = (0, (3.5, 2)), 5, 4.5

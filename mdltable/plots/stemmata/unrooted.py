@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 
 from mdltable.arrays import Floats, Ints
 from mdltable.plots.stemmata.layout import families, place_nodes
-from mdltable.results.stemma import Stemma
-from mdltable.table.forest import NO_PARENT, top_down
+from mdltable.results.stemmata.stemma import Stemma
+from mdltable.table.stemmata.forest import NO_PARENT, top_down
 
 Points = NDArray[np.complex128]
 

@@ -10,10 +10,10 @@ from matplotlib.ticker import MaxNLocator
 from mdltable.plots.canvas import PAGE_INCHES, POINTS_PER_INCH, Picture, text_widths
 from mdltable.plots.lettering import BLUE, FAINT, GREY, INK, LINE, printable
 from mdltable.plots.stemmata.layout import families, place_nodes
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 from mdltable.stemmata import CODES, code_lengths
-from mdltable.table.collation import LACUNA
-from mdltable.table.gaps import runs
+from mdltable.table.stemmata.collation import LACUNA
+from mdltable.table.stemmata.gaps import runs
 
 # In points. Past MOST_NAMED witnesses the rows are too thin to name.
 TREE_WIDTH, EDGE, HEAD = 64, 8, 24

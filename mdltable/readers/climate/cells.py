@@ -21,9 +21,9 @@ from mdltable.readers.climate.measurements import EXACT_INTEGERS, Dialect, is_id
 from mdltable.readers.climate.netcdf import is_netcdf, is_xarray, read_netcdf
 from mdltable.readers.climate.spreadsheet import check_extent, read_measurements
 from mdltable.readers.file import File
-from mdltable.table.cells import row_name
+from mdltable.table.clusters.cells import row_name
+from mdltable.table.clusters.coordinates import place_columns
 from mdltable.table.columns import MASK
-from mdltable.table.coordinates import place_columns
 from mdltable.table.formulas import unguard
 from mdltable.table.index import counts_rows
 from mdltable.table.mask import list_in, read_mask, with_mask

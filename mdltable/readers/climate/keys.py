@@ -8,7 +8,7 @@ import pandas as pd
 
 from mdltable.errors import InputError, listing
 from mdltable.readers.climate.measurements import is_identifier
-from mdltable.table.coordinates import coordinate_names, coordinates
+from mdltable.table.clusters.coordinates import coordinate_names, coordinates
 from mdltable.table.index import counts_rows
 
 # The columns that tell apart the rows of one station.

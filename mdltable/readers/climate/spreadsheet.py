@@ -23,8 +23,8 @@ from mdltable.readers.climate.measurements import (
 from mdltable.readers.file import File, log
 from mdltable.readers.grid import Grid, read_grid
 from mdltable.readers.survey import Extent
+from mdltable.table.clusters.coordinates import coordinate
 from mdltable.table.columns import check_unique
-from mdltable.table.coordinates import coordinate
 
 # More are read than can be clustered at once, so that `columns=` may pick among them.
 MOST_COLUMNS = 10 * limits.COLUMNS

@@ -16,7 +16,7 @@ from mdltable.readers.collations.alignment import (
     tidy,
 )
 from mdltable.readers.file import log
-from mdltable.table.gaps import SHORTEST_LACUNA, find_lacunae, runs
+from mdltable.table.stemmata.gaps import SHORTEST_LACUNA, find_lacunae, runs
 
 # Marks fewer than this share of the empty cells are strays, and say nothing about those.
 _STRAYS = 0.01

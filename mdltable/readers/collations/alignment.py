@@ -14,8 +14,8 @@ from mdltable import limits
 from mdltable.arrays import Bools, Ints, Objects
 from mdltable.errors import InputError
 from mdltable.table.columns import MASK, check_unique
-from mdltable.table.marks import LACUNA_MARKS, NUMBERED
 from mdltable.table.mask import with_mask
+from mdltable.table.stemmata.marks import LACUNA_MARKS, NUMBERED
 
 # The first codes: a lacuna, an omission, and an empty cell that may be either.
 MISSING, OMITTED, EMPTY = range(3)

@@ -11,8 +11,8 @@ from mdltable.readers.collations.absences import read_marks
 from mdltable.readers.collations.alignment import EMPTY, MISSING, Alignment
 from mdltable.readers.collations.sheet import Sheet
 from mdltable.readers.file import log
-from mdltable.table.gaps import SHORTEST_LACUNA, longest_run
-from mdltable.table.marks import null_words
+from mdltable.table.stemmata.gaps import SHORTEST_LACUNA, longest_run
+from mdltable.table.stemmata.marks import null_words
 
 _TOTAL = re.compile(r"(?i:(grand )?totals?|gesamt|totale)\b.{0,12}|Sum(me)?:?|SUM")
 _NUMBER = re.compile(r"[\d.,% ]*|=.*")

@@ -40,7 +40,7 @@ from mdltable.readers.collations.sequences import (
 )
 from mdltable.readers.file import File
 from mdltable.readers.tokens import Taxa
-from mdltable.table.marks import NEXUS_KEY
+from mdltable.table.stemmata.marks import NEXUS_KEY
 
 _PIECE = re.compile(rf"{QUOTED}|{COMMENT}|[({{][^)}}]*+[)}}]|\n|[^\s'\[({{]+")
 _CHARACTER = re.compile(r"(?m)^character \d+: (.*)")

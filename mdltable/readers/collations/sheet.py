@@ -12,7 +12,7 @@ import pandas as pd
 from mdltable.arrays import Ints, Objects
 from mdltable.errors import InputError
 from mdltable.readers.collations.alignment import FIRST_WORD, unaligned
-from mdltable.table.marks import LACUNA_MARKS, NULL_WORDS, NUMBERED, OMISSION_MARKS
+from mdltable.table.stemmata.marks import LACUNA_MARKS, NULL_WORDS, NUMBERED, OMISSION_MARKS
 
 WITNESS_LABEL = re.compile(
     r"wit(ness(es)?)?([ _]?(id|name))?|sigl(um|a|e)|sigil|mss?\.?|manuscripts?|tax(on|a)", re.I

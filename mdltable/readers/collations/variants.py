@@ -25,7 +25,7 @@ from mdltable.readers.collations.xml import parse_xml
 from mdltable.readers.file import File, log, reporting
 from mdltable.readers.workbook import is_workbook
 from mdltable.table.formulas import unguard
-from mdltable.table.marks import LACUNA_MARKS, OMISSION_MARKS
+from mdltable.table.stemmata.marks import LACUNA_MARKS, OMISSION_MARKS
 
 # The characters that suffice to tell a format by.
 _START = 2_000

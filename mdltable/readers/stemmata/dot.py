@@ -16,7 +16,7 @@ from mdltable.errors import InputError
 from mdltable.readers.file import File
 from mdltable.readers.stemmata.unrooted import directed
 from mdltable.readers.tokens import Edge, Token, Tokens, token_of
-from mdltable.table.edges import CONTAMINATION
+from mdltable.table.stemmata.edges import CONTAMINATION
 
 Attributes = dict[str, str]
 

@@ -15,7 +15,7 @@ from itertools import count
 from mdltable.errors import InputError, listing
 from mdltable.readers.file import File, log
 from mdltable.readers.tokens import Edge, Taxa, Token, Tokens, token_of, unquoted
-from mdltable.table.edges import CONTAMINATION, COPY
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY
 
 _START = re.compile(r"(?:\s|\[[^\]]*+\])*+\(")
 _TOKEN = r"""\s+ | \[(?!forest\])(?:[^\[\]]|\[[^\[\]]*+\])*+\]?

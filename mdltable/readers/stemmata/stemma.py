@@ -19,9 +19,9 @@ from mdltable.readers.stemmata.graphml import read_graphml
 from mdltable.readers.stemmata.newick import is_newick, read_newick, read_nexus_tree
 from mdltable.readers.tokens import Edge
 from mdltable.readers.workbook import is_workbook
-from mdltable.table.edges import CONTAMINATION, COPY, checked_edges
 from mdltable.table.formulas import unguard
 from mdltable.table.numbering import as_text
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY, checked_edges
 
 HEADINGS = [
     ("parent", "child"),

@@ -4,7 +4,7 @@ from collections import defaultdict
 
 from mdltable.readers.file import File, log
 from mdltable.readers.tokens import Edge
-from mdltable.table.edges import CONTAMINATION
+from mdltable.table.stemmata.edges import CONTAMINATION
 
 
 def directed(file: File, edges: list[Edge]) -> list[Edge]:

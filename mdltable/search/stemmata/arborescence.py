@@ -6,8 +6,8 @@ from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.difference import difference_code_lengths
 from mdltable.jit import kernel
 from mdltable.search.stemmata.descent import Descent, priced_forest
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT, centres, rerooted
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.forest import NO_PARENT, centres, rerooted
 
 
 def arborescence(collation: Collation, root: int | None, seed: int) -> Descent:

@@ -13,9 +13,9 @@ from mdltable.errors import LimitError
 from mdltable.search.stemmata.block_tree import BlockTree
 from mdltable.search.stemmata.descent import Descent, priced_forest
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT, rerooted, tops
-from mdltable.table.parsimony import fewest_changes
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.forest import NO_PARENT, rerooted, tops
+from mdltable.table.stemmata.parsimony import fewest_changes
 
 # The tables of the block code take about 100 bytes for each cell.
 MOST_CELLS = 20_000_000

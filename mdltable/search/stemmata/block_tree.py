@@ -5,7 +5,7 @@ import numpy as np
 from mdltable.arrays import Ints
 from mdltable.codes.stemmata.blocks import NEVER, BlockCosts
 from mdltable.jit import kernel
-from mdltable.table.forest import NO_PARENT, lineage, top_down
+from mdltable.table.stemmata.forest import NO_PARENT, lineage, top_down
 
 
 class BlockTree:

@@ -9,8 +9,8 @@ import numpy as np
 
 from mdltable.parallel import process_pool, thread_map
 from mdltable.search.stemmata.descent import Descent
-from mdltable.table.collation import Collation
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.topology import Topology
 
 # A search of a collation, with a root and a seed.
 Search = Callable[[Collation, int | None, int], Descent]

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.table.forest import NO_PARENT
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.forest import NO_PARENT
+from mdltable.table.stemmata.topology import Topology
 
 
 @dataclass(frozen=True, eq=False)

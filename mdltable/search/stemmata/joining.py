@@ -4,7 +4,7 @@ import numpy as np
 
 from mdltable.arrays import Floats, Ints
 from mdltable.parallel import progress
-from mdltable.table.forest import NO_PARENT
+from mdltable.table.stemmata.forest import NO_PARENT
 
 
 def neighbour_joining(distances: Floats) -> Ints:

@@ -4,7 +4,7 @@ from mdltable.codes.stemmata.deflate import ncd_distances
 from mdltable.search.stemmata.binary_forest import binary_forest
 from mdltable.search.stemmata.descent import Descent
 from mdltable.search.stemmata.joining import neighbour_joining
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 
 def ncd_tree(collation: Collation, root: int | None, seed: int) -> Descent:

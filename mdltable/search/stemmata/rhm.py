@@ -14,8 +14,8 @@ from mdltable.search.stemmata.binary_forest import binary_forest
 from mdltable.search.stemmata.block_tree import BlockTree
 from mdltable.search.stemmata.descent import Descent
 from mdltable.search.stemmata.joining import neighbour_joining
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.forest import NO_PARENT
 
 # Temperatures in bits: from about three changed words down to less than deflate's one byte.
 HOTTEST, COLDEST = 120.0, 4.0

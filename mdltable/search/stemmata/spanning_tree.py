@@ -7,8 +7,8 @@ from mdltable.codes.stemmata.difference import difference_bits
 from mdltable.codes.stemmata.hamming import hamming_distances
 from mdltable.jit import in_place
 from mdltable.search.stemmata.descent import Descent, priced_forest
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT, centres, rerooted
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.forest import NO_PARENT, centres, rerooted
 
 
 def spanning_tree(collation: Collation, root: int | None, seed: int) -> Descent:

@@ -10,9 +10,9 @@ from collections.abc import Hashable, Sequence
 import numpy as np
 
 from mdltable.arrays import Floats
-from mdltable.table.forest import NO_PARENT, children_of, top_down
-from mdltable.table.sets import as_rows, as_set, members_of
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.forest import NO_PARENT, children_of, top_down
+from mdltable.table.stemmata.sets import as_rows, as_set, members_of
+from mdltable.table.stemmata.topology import Topology
 
 Link = tuple[int, int]
 

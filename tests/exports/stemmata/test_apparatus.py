@@ -12,7 +12,7 @@ from lxml import etree, html
 import mdltable as mdl
 from mdltable.exports.stemmata.latex import to_latex
 from mdltable.exports.stemmata.tei import TEI, to_tei
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 MARKUP = ["</script>", "<!--<script>", "$data", "a&amp;b ]]>", r"\end{document}%"]
 

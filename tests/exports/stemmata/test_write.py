@@ -16,7 +16,7 @@ import mdltable as mdl
 from mdltable.exports.stemmata.write import write_distances, write_variants
 from mdltable.readers.stemmata.stemma import read_stemma
 from mdltable.search.stemmata.descent import Contamination, Descent
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 SIGLA = ["A", "01", "2", "NA", "E (a.c.)", "B_1", "Ω′", "it's", 'say "x"', "a,b;c:d", "[x]", "#H1"]
 SIGLA += ["=1+1", "-x", "@y", "'=z", "<b>&amp;", "back\\N", "node", "x;=2"]

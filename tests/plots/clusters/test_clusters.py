@@ -7,7 +7,7 @@ from scipy.stats import spearmanr
 
 from mdltable.errors import InputError
 from mdltable.plots.clusters.colours import _oklab, cluster_colours
-from mdltable.table.series import find_series, is_monthly
+from mdltable.table.clusters.series import find_series, is_monthly
 
 
 def placed(lat, lon):

@@ -6,7 +6,7 @@ import pytest
 import mdltable as mdl
 from mdltable.search.stemmata.arborescence import minimum_arborescence
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
-from mdltable.table.forest import centres, top_down
+from mdltable.table.stemmata.forest import centres, top_down
 
 
 def networkx_total(lengths):

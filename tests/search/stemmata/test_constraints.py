@@ -10,10 +10,10 @@ from hypothesis import strategies as st
 import mdltable as mdl
 from mdltable.search.stemmata.mdl.enforcing import enforced
 from mdltable.simulate import tradition
-from mdltable.table.collation import Collation
-from mdltable.table.constraints import checked_constraints
-from mdltable.table.forest import pruned
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.constraints import checked_constraints
+from mdltable.table.stemmata.forest import pruned
+from mdltable.table.stemmata.topology import Topology
 
 VARIANTS = tradition(7, 150, contamination=0.3, damage=0.2, seed=1).variants
 COLLATION = Collation.from_frame(VARIANTS)

@@ -8,7 +8,7 @@ from mdltable.codes.stemmata import blocks
 from mdltable.search.stemmata.block_tree import BlockTree
 from mdltable.search.stemmata.joining import neighbour_joining
 from mdltable.search.stemmata.rhm import rhm
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 
 def collation_of(n_witnesses, n_loci):

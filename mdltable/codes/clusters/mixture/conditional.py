@@ -19,7 +19,7 @@ _HOPELESS = 12.0
 
 def gap_moments(density: Density, values: Floats, voters: Ints) -> tuple[Floats, Floats]:
     """For each gap, row by row, and each of its row's clusters: its Gaussian mean and variance."""
-    n_gaps = np.count_nonzero(np.isnan(values))
+    n_gaps = int(np.count_nonzero(np.isnan(values)))
     return _gap_moments(values, n_gaps, voters, density.centres, density.precisions)
 
 
@@ -43,7 +43,7 @@ def mixture_quantiles(
     """For each row, a quantile of its mixture of Student distributions."""
     from scipy.special import stdtr, stdtrit
 
-    kinds, kind = np.unique(dofs, return_inverse=True)
+    kinds, kind = np.unique(dofs.astype(np.float64), return_inverse=True)
     places = np.linspace(-1, 1, _KNOTS + 1).clip(1e-9 - 1, 1 - 1e-9)
     curves = stdtr(kinds[:, None], 2 * places / (1 - np.abs(places)))
     # It lies between the least and the greatest of the parts' own quantiles.

@@ -107,7 +107,7 @@ def wild_values(
     """
     wild = np.zeros(rows.values.shape, dtype=bool)
     surprises = density.surprises(rows.values, labels)
-    odd = np.unique(np.flatnonzero(surprises > _SUSPECT_SQUARE) // wild.shape[1])
+    odd = np.unique(np.flatnonzero(surprises > _SUSPECT_SQUARE) // surprises.shape[1])
     if not len(odd := odd[rows.n_present[odd] > 1]):
         return wild
     whole, surprises, own = rows[odd], surprises[odd], labels[odd, None]

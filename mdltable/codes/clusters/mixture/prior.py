@@ -139,7 +139,7 @@ def _free(sizes: Floats) -> Floats:
 
 
 def _own_numbers(free: Floats, strength: float, n_columns: int) -> Floats:
-    return n_columns * (n_columns + 1) / 2 * (free / (free + strength)) ** 2
+    return np.asarray(n_columns * (n_columns + 1) / 2 * (free / (free + strength)) ** 2)
 
 
 @kernel

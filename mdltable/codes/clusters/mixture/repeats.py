@@ -13,7 +13,7 @@ from mdltable.codes.clusters.mixture.coder import (
     symbol_bounds,
 )
 from mdltable.jit import kernel
-from mdltable.table.cells import row_hashes
+from mdltable.table.clusters.cells import row_hashes
 
 NEW = -1
 

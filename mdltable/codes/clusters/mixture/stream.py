@@ -69,7 +69,7 @@ def write_stream(
 
 def header_bits(code: RowCode, pointers: Ints, about: Mapping[str, Any]) -> float:
     """The bits of a stream beside its clusters, rows, pointers and index."""
-    n_tapes = 1 + len(blocks(np.count_nonzero(pointers == NEW), len(code.steps)))
+    n_tapes = 1 + len(blocks(int(np.count_nonzero(pointers == NEW)), len(code.steps)))
     # A tape ends, on average, half a byte after its bits do.
     framing = len(MAGIC) + 1 + (3 + n_tapes) * _LENGTH.size + n_tapes / 2 + _CHECKSUM_BYTES
     tables = code.warps.code(Tape.measuring())[1] + _code_tallies(Tape.measuring(), code)

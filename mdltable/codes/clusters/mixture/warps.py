@@ -61,7 +61,8 @@ class Warped:
 
     def __getitem__(self, rows: Ints) -> "Warped":
         parts = self.values, self.noise, self.alone
-        return Warped(*(part.take(rows, axis=0) for part in parts), self.n_present[rows])
+        values, noise, alone = (part.take(rows, axis=0) for part in parts)
+        return Warped(values, noise, alone, self.n_present[rows])
 
     @cached_property
     def has_gaps(self) -> bool:
@@ -105,8 +106,8 @@ class Warps:
     def apply(self, values: Floats, spans: Floats) -> Warped:
         """Warp rows. Alone, a value may be anywhere in a stretch as long as its column's span."""
         level_bits = np.log2(spans / self.steps + 1)
-        bits = level_bits, level_bits + np.log2(self.steps)
-        return Warped.of(*_warp(np.ascontiguousarray(values), self.steps, *bits, *self.knots))
+        span_bits, values = level_bits + np.log2(self.steps), np.ascontiguousarray(values)
+        return Warped.of(*_warp(values, self.steps, level_bits, span_bits, *self.knots))
 
     @cached_property
     def _ends(self) -> Floats:
@@ -117,7 +118,7 @@ class Warps:
                 ends[column] = warp[1], sum(warp[1::2])
             elif warp:
                 ends[column] = np.where(warp[4:], warp[1:3], ends[column])
-        return ends * self.steps[:, None]
+        return np.asarray(ends * self.steps[:, None])
 
     def undo(self, values: Floats, columns: Ints, smooth: bool = False) -> Floats:
         """Warped values as they were. `columns` says which column each is from.

@@ -3,7 +3,7 @@
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 # Witnesses × variant readings in one batch. Each takes about 50 bytes on each core.
 BATCH_SIZE = 12_000_000

@@ -16,7 +16,7 @@ from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.pruning import Single, chances, lift
 from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.jit import in_place
-from mdltable.table.forest import lineage
+from mdltable.table.stemmata.forest import lineage
 
 
 class Blender:

@@ -16,8 +16,8 @@ from mdltable.codes.stemmata.copying.variants import (
     site_variants,
     text_variants,
 )
-from mdltable.table.collation import LACUNA, Collation
-from mdltable.table.sets import as_rows
+from mdltable.table.stemmata.collation import LACUNA, Collation
+from mdltable.table.stemmata.sets import as_rows
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ import numpy as np
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying.characters import Characters
 from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
-from mdltable.table.forest import NO_PARENT, children_of
+from mdltable.table.stemmata.forest import NO_PARENT, children_of
 
 # What is left of a reading's weight if, for want of witnesses, it may have arisen an edge away.
 UNPLACED = 0.25

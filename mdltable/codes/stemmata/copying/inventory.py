@@ -5,8 +5,8 @@ import math
 import numpy as np
 
 from mdltable.codes.counting import log_choose
-from mdltable.table.collation import LACUNA, Collation
-from mdltable.table.gaps import runs
+from mdltable.table.stemmata.collation import LACUNA, Collation
+from mdltable.table.stemmata.gaps import runs
 
 
 def readings_bits(collation: Collation, word_bits: float) -> float:

@@ -7,7 +7,7 @@ from mdltable.arrays import Bools
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.variants import reading_numbers
 from mdltable.codes.stemmata.hamming import hamming_counts
-from mdltable.table.collation import LACUNA, OMISSION, Collation
+from mdltable.table.stemmata.collation import LACUNA, OMISSION, Collation
 
 
 def related(collation: Collation) -> Bools:

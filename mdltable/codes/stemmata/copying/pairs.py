@@ -10,7 +10,7 @@ from mdltable.codes.stemmata.copying.batches import batches_of
 from mdltable.codes.stemmata.copying.characters import characters_of
 from mdltable.codes.stemmata.difference import difference_code_lengths
 from mdltable.codes.stemmata.hamming import hamming_counts
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 # The shares of a tradition's variants that a copy may make. Each pair takes the best.
 RATES = 2.0 ** np.arange(-10, 0)

@@ -8,8 +8,8 @@ import numpy as np
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.characters import Characters
-from mdltable.table.forest import NO_PARENT, top_down
-from mdltable.table.parsimony import fewest_changes
+from mdltable.table.stemmata.forest import NO_PARENT, top_down
+from mdltable.table.stemmata.parsimony import fewest_changes
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,8 +10,8 @@ from functools import cached_property
 import numpy as np
 
 from mdltable.arrays import Ints
-from mdltable.table.forest import NO_PARENT, children_of, descendants, top_down
-from mdltable.table.sets import first_member
+from mdltable.table.stemmata.forest import NO_PARENT, children_of, descendants, top_down
+from mdltable.table.stemmata.sets import first_member
 
 
 @dataclass(frozen=True, eq=False)

@@ -17,9 +17,9 @@ from mdltable.arrays import Bools, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.constants import Change
 from mdltable.codes.stemmata.copying.spelling import Edit, near_edits, split_reading
-from mdltable.table.collation import LACUNA, OMISSION, Collation
-from mdltable.table.gaps import runs
-from mdltable.table.sets import as_sets
+from mdltable.table.stemmata.collation import LACUNA, OMISSION, Collation
+from mdltable.table.stemmata.gaps import runs
+from mdltable.table.stemmata.sets import as_sets
 
 
 class Variant(NamedTuple):

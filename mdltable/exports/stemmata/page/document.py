@@ -12,7 +12,7 @@ import pandas as pd
 
 from mdltable.exports.stemmata.apparatus import attestations, plain_rows
 from mdltable.plots.stemmata.svg import to_svg
-from mdltable.results.stemma import Stemma
+from mdltable.results.stemmata.stemma import Stemma
 
 
 def to_html(stemma: Stemma) -> str:

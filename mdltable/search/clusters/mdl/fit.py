@@ -26,7 +26,7 @@ from mdltable.search.clusters.mdl.schedule import Schedule
 from mdltable.search.clusters.mdl.search import Found, Search
 from mdltable.search.clusters.mdl.state import State
 from mdltable.search.clusters.mdl.warping import Options
-from mdltable.table.cells import canonical_order
+from mdltable.table.clusters.cells import canonical_order
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")

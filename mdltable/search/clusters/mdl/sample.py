@@ -7,7 +7,7 @@ import numpy as np
 
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.errors import InputError
-from mdltable.table.cells import canonical_order
+from mdltable.table.clusters.cells import canonical_order
 
 # The search sees the first rows of a larger table, and the others are only assigned.
 SEARCHED_ROWS = 1 << 16

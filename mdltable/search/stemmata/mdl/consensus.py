@@ -11,7 +11,7 @@ from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.fitting import Bounds
 from mdltable.search.stemmata.mdl.resampling import Replicate
-from mdltable.table.sets import as_rows
+from mdltable.table.stemmata.sets import as_rows
 
 
 def consensus(tree: Tree, bounds: Bounds, replicates: Sequence[Replicate]) -> Ints:

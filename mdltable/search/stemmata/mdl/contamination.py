@@ -12,8 +12,8 @@ from mdltable.codes.stemmata.copying.patterns import Patterns
 from mdltable.codes.stemmata.copying.reconstruction import Reconstruction
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.placing import landmarks
-from mdltable.table.sets import members_of
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.sets import members_of
+from mdltable.table.stemmata.topology import Topology
 
 
 @dataclass(frozen=True, eq=False)

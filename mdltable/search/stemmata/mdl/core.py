@@ -16,10 +16,10 @@ from mdltable.search.stemmata.mdl.pricing import Tradition
 from mdltable.search.stemmata.mdl.resampling import Resampling
 from mdltable.search.stemmata.spanning_tree import minimum_spanning_forest
 from mdltable.search.stemmata.support import root_chances
-from mdltable.table.collation import Collation
-from mdltable.table.constraints import Constraints
-from mdltable.table.forest import NO_PARENT, rerooted, top_down
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.constraints import Constraints
+from mdltable.table.stemmata.forest import NO_PARENT, rerooted, top_down
+from mdltable.table.stemmata.topology import Topology
 
 
 def core_stemmata(

@@ -10,10 +10,10 @@ from mdltable.codes.stemmata.archetype import likeliest, root_chances
 from mdltable.codes.stemmata.copying.blend import contamination_nats
 from mdltable.codes.stemmata.difference import difference_bits
 from mdltable.search.stemmata.descent import Contamination, Descent
-from mdltable.table.collation import LACUNA, Collation
-from mdltable.table.forest import NO_PARENT
-from mdltable.table.parsimony import fewest_changes
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import LACUNA, Collation
+from mdltable.table.stemmata.forest import NO_PARENT
+from mdltable.table.stemmata.parsimony import fewest_changes
+from mdltable.table.stemmata.topology import Topology
 
 
 def described(

@@ -2,10 +2,17 @@
 
 import numpy as np
 
-from mdltable.table.constraints import Constraints
-from mdltable.table.forest import NO_PARENT, children_of, descendants, lineage, pruned, top_down
-from mdltable.table.sets import members_of
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.constraints import Constraints
+from mdltable.table.stemmata.forest import (
+    NO_PARENT,
+    children_of,
+    descendants,
+    lineage,
+    pruned,
+    top_down,
+)
+from mdltable.table.stemmata.sets import members_of
+from mdltable.table.stemmata.topology import Topology
 
 
 class _Draft:

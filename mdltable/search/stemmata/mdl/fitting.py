@@ -15,7 +15,7 @@ from mdltable.codes.stemmata.copying.roots import PLACES, root_logs
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.regrafting import changes_on, regrafted
-from mdltable.table.constraints import Constraints
+from mdltable.table.stemmata.constraints import Constraints
 
 NEVER = 1e31
 

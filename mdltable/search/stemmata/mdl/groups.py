@@ -8,9 +8,9 @@ import pandas as pd
 from mdltable.arrays import Ints
 from mdltable.codes.stemmata.copying.kinship import fragmentary, related
 from mdltable.codes.stemmata.copying.variants import reading_numbers
-from mdltable.table.collation import Collation
-from mdltable.table.constraints import Constraints
-from mdltable.table.sets import members_of
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.constraints import Constraints
+from mdltable.table.stemmata.sets import members_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,10 +8,10 @@ from mdltable.arrays import Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.search.stemmata.mdl.groups import Group
 from mdltable.search.stemmata.mdl.pricing import Tradition
-from mdltable.table.collation import LACUNA
-from mdltable.table.forest import NO_PARENT, children_of, median, top_down
-from mdltable.table.parsimony import fewest_changes
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import LACUNA
+from mdltable.table.stemmata.forest import NO_PARENT, children_of, median, top_down
+from mdltable.table.stemmata.parsimony import fewest_changes
+from mdltable.table.stemmata.topology import Topology
 
 
 @dataclass(eq=False)

@@ -29,9 +29,9 @@ from mdltable.codes.stemmata.copying.tree import resolved
 from mdltable.codes.stemmata.difference import bits_per_word
 from mdltable.search.stemmata.mdl import effort
 from mdltable.search.stemmata.mdl.fitting import NEVER, first_model, parsimonious
-from mdltable.table.collation import Collation
-from mdltable.table.forest import NO_PARENT, descendants, lineage, tops
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.forest import NO_PARENT, descendants, lineage, tops
+from mdltable.table.stemmata.topology import Topology
 
 READINGS, LACUNAE, STEMMA = "readings (estimate)", "lacunae", "stemma"
 CONTAMINATION, HABITS = "contamination (estimate)", "traits of readings"

@@ -13,7 +13,7 @@ from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.codes.stemmata.hamming import popcount
 from mdltable.jit import in_place
-from mdltable.table.sets import as_rows
+from mdltable.table.stemmata.sets import as_rows
 
 # How many edges away a subtree is tried: in the first climb, and in those that follow.
 FAR, NEAR = 20, 6

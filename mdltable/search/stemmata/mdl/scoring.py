@@ -9,9 +9,9 @@ from rapidfuzz.distance import OSA
 
 from mdltable.errors import InputError, listing
 from mdltable.search.stemmata.mdl.pricing import Account, Tradition, account_of
-from mdltable.table.edges import COPY
-from mdltable.table.forest import NO_PARENT, descendants, pruned
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.edges import COPY
+from mdltable.table.stemmata.forest import NO_PARENT, descendants, pruned
+from mdltable.table.stemmata.topology import Topology
 
 
 def check_names(edges: pd.DataFrame, witnesses: pd.Index) -> pd.Index:

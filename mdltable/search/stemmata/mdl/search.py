@@ -12,11 +12,11 @@ from mdltable.search.stemmata.mdl.groups import groups_of
 from mdltable.search.stemmata.mdl.placing import Draft, plant
 from mdltable.search.stemmata.mdl.pricing import Tradition
 from mdltable.search.stemmata.mdl.resampling import Resampling
-from mdltable.table.collation import LACUNA
-from mdltable.table.constraints import Constraints
-from mdltable.table.forest import NO_PARENT
-from mdltable.table.sets import as_set
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import LACUNA
+from mdltable.table.stemmata.constraints import Constraints
+from mdltable.table.stemmata.forest import NO_PARENT
+from mdltable.table.stemmata.sets import as_set
+from mdltable.table.stemmata.topology import Topology
 
 
 @dataclass(frozen=True, eq=False)

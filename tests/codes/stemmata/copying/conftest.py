@@ -12,7 +12,7 @@ from mdltable.codes.stemmata.copying.model import Model
 from mdltable.codes.stemmata.copying.patterns import patterns_of
 from mdltable.codes.stemmata.copying.tree import Tree
 from mdltable.simulate import tradition
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 # Omission and addition undo each other, and so on; the rest undo themselves.
 REVERSE = {1: 2, 2: 1, 4: 5, 5: 4, 6: 7, 7: 6}

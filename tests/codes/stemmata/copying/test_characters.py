@@ -6,7 +6,7 @@ import pytest
 
 from mdltable.codes.stemmata.copying.characters import characters_of
 from mdltable.codes.stemmata.copying.constants import Change
-from mdltable.table.collation import Collation
+from mdltable.table.stemmata.collation import Collation
 
 
 def characters(*texts, sequences=False):

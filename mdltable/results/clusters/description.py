@@ -7,8 +7,8 @@ import pandas as pd
 
 from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.subspace import Manifold, moments_of
-from mdltable.table.cells import Scale
-from mdltable.table.series import find_series, is_monthly
+from mdltable.table.clusters.cells import Scale
+from mdltable.table.clusters.series import find_series, is_monthly
 
 _MOST_NAMED, _MOST_AXES = 4, 3
 # A column that changes less than this share of the most that any does is left out.
@@ -86,5 +86,5 @@ def _phrase(name: str, values: Floats, columns: pd.Index, sign: str) -> str:
     ]
     if len(values) == 1:
         return f"{name} {numbers[0]}"
-    low, high = values.argmin(), values.argmax()
+    low, high = int(values.argmin()), int(values.argmax())
     return f"{columns[low]} {numbers[low]} to {columns[high]} {numbers[high]}"

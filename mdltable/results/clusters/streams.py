@@ -12,9 +12,9 @@ from mdltable.codes.clusters.mixture.rounding import check_reach, grid_steps, is
 from mdltable.codes.clusters.mixture.stream import read_stream, write_stream
 from mdltable.errors import InputError
 from mdltable.results import store
-from mdltable.results.models import Model
+from mdltable.results.clusters.models import Model
 from mdltable.search.clusters.mdl.fit import Goal, labelled_mixture
-from mdltable.table.cells import Scale
+from mdltable.table.clusters.cells import Scale
 from mdltable.table.mask import with_mask
 
 

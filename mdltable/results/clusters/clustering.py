@@ -15,19 +15,19 @@ from mdltable.codes.clusters.mixture.model import Mixture
 from mdltable.codes.clusters.mixture.rounding import check_reach
 from mdltable.codes.clusters.placement import Placement, members
 from mdltable.errors import InputError, check_count, counted, listing
-from mdltable.results import streams
-from mdltable.results.account import Account, updated_account
-from mdltable.results.description import central_places, describe
-from mdltable.results.gaps import filled_frame, suspect_table, tidied
-from mdltable.results.pieces import Pieces
+from mdltable.results.clusters import streams
+from mdltable.results.clusters.account import Account, updated_account
+from mdltable.results.clusters.description import central_places, describe
+from mdltable.results.clusters.gaps import filled_frame, suspect_table, tidied
+from mdltable.results.clusters.pieces import Pieces
 from mdltable.results.result import Result, make_ledger
 from mdltable.search.clusters.mdl.fit import Goal
-from mdltable.table.cells import Scale, check_rows
+from mdltable.table.clusters.cells import Scale, check_rows
+from mdltable.table.clusters.coordinates import coordinates
+from mdltable.table.clusters.labels import row_labels
+from mdltable.table.clusters.weights import row_weights
 from mdltable.table.columns import MASK
-from mdltable.table.coordinates import coordinates
-from mdltable.table.labels import row_labels
 from mdltable.table.mask import list_in
-from mdltable.table.weights import row_weights
 
 MOST_CLUSTERS_SHOWN = 10
 
@@ -408,7 +408,7 @@ def _on_partition(
 def _impute_partition(fit: Clustering, rows: pd.DataFrame, quantile: float | None) -> pd.DataFrame:
     """Partitions must agree on their types, so a column that could hold a gap becomes floats."""
     filled = fit.impute(rows, quantile)
-    whole = rows.select_dtypes(np.integer).columns if MASK not in rows.columns else []
+    whole = [*rows.select_dtypes(np.integer).columns] if MASK not in rows.columns else []
     kept = [name for name in whole if isinstance(rows[name].dtype, np.dtype)]
     return filled.astype({name: float for name in fit.columns if name not in kept})
 

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from mdltable.errors import counted, listing
-from mdltable.results.doubt import SURE, root_is_given
-from mdltable.table.edges import COPY
+from mdltable.results.stemmata.doubt import SURE, root_is_given
+from mdltable.table.stemmata.edges import COPY
 
 if TYPE_CHECKING:
-    from mdltable.results.stemma import Stemma
+    from mdltable.results.stemmata.stemma import Stemma
 
 MOST_NODES_DRAWN = 80
 

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from mdltable.table.parsimony import fewest_changes
+from mdltable.table.stemmata.parsimony import fewest_changes
 
 
 def fewest(column, edges):

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError, listing
+from mdltable.table.clusters.coordinates import coordinates
+from mdltable.table.clusters.series import find_series, month_of
 from mdltable.table.columns import MASK, Patterns, data_columns, match_columns
-from mdltable.table.coordinates import coordinates
 from mdltable.table.mask import read_mask, with_mask
-from mdltable.table.series import find_series, month_of
 
 
 def align_seasons(frame: pd.DataFrame, columns: Patterns | None = None) -> pd.DataFrame:

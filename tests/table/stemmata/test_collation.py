@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mdltable import InputError
 from mdltable.table import numbering
-from mdltable.table.collation import LACUNA, Collation
+from mdltable.table.stemmata.collation import LACUNA, Collation
 
 # Words that differ only past the first 8 or 16 bytes, in length, or after a zero byte.
 WORDS = [None, "", "a", "a\0", "a\0b", "NA", "01", "1", "ä", "λόγος", "𐌰", "x" * 8, "x" * 16]

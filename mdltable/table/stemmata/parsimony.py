@@ -4,8 +4,8 @@ import numpy as np
 
 from mdltable.arrays import Ints
 from mdltable.jit import in_place
-from mdltable.table.collation import LACUNA
-from mdltable.table.forest import top_down
+from mdltable.table.stemmata.collation import LACUNA
+from mdltable.table.stemmata.forest import top_down
 
 
 def fewest_changes(codes: Ints, parents: Ints) -> Ints:

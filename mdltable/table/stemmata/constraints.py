@@ -10,15 +10,15 @@ import numpy as np
 import pandas as pd
 
 from mdltable.errors import InputError, listing
-from mdltable.table.annotations import checked_dates, places_of
-from mdltable.table.collation import Collation
 from mdltable.table.numbering import as_text
-from mdltable.table.sets import as_set, members_of
+from mdltable.table.stemmata.annotations import checked_dates, places_of
+from mdltable.table.stemmata.collation import Collation
+from mdltable.table.stemmata.sets import as_set, members_of
 
 
 @dataclass(frozen=True, eq=False)
 class Constraints:
-    """Witnesses and loci are numbers here, and sets of witnesses are as in `mdltable.table.sets`.
+    """Witnesses and loci are numbers here, and sets of witnesses are as in `sets`.
 
     Attributes
     ----------

@@ -10,18 +10,18 @@ import pyarrow as pa
 
 from mdltable.arrays import Ints
 from mdltable.atomic import PathLike
-from mdltable.results import doubt, explanations
-from mdltable.results.outline import stemma_summary
 from mdltable.results.result import Result, make_ledger
+from mdltable.results.stemmata import doubt, explanations
+from mdltable.results.stemmata.outline import stemma_summary
 from mdltable.search.stemmata.descent import Descent
-from mdltable.table.collation import LACUNA, Collation
-from mdltable.table.edges import CONTAMINATION, COPY, lost_names
-from mdltable.table.forest import NO_PARENT, top_down, tops
-from mdltable.table.gaps import runs
 from mdltable.table.index import index_from_json, index_to_json
 from mdltable.table.mask import with_mask
-from mdltable.table.parsimony import fewest_changes
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import LACUNA, Collation
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY, lost_names
+from mdltable.table.stemmata.forest import NO_PARENT, top_down, tops
+from mdltable.table.stemmata.gaps import runs
+from mdltable.table.stemmata.parsimony import fewest_changes
+from mdltable.table.stemmata.topology import Topology
 
 if TYPE_CHECKING:
     import networkx as nx

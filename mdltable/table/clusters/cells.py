@@ -12,8 +12,8 @@ from mdltable import limits
 from mdltable.arrays import Bools, Floats, Ints
 from mdltable.errors import InputError, listing
 from mdltable.jit import kernel
+from mdltable.table.clusters.coordinates import place_columns
 from mdltable.table.columns import Patterns, check_unique, data_columns, match_columns
-from mdltable.table.coordinates import place_columns
 from mdltable.table.index import index_from_json, index_to_json
 from mdltable.table.mask import read_mask
 

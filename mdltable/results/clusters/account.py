@@ -13,10 +13,10 @@ from mdltable.codes.clusters.mixture.repeats import NEW
 from mdltable.codes.clusters.mixture.stream import header_bits
 from mdltable.codes.clusters.placement import Placement
 from mdltable.codes.clusters.subspace import NOISE, Partition, assign
-from mdltable.results.models import Model, NearestManifold
-from mdltable.results.pieces import Pieces
+from mdltable.results.clusters.models import Model, NearestManifold
+from mdltable.results.clusters.pieces import Pieces
 from mdltable.search.clusters.mdl.fit import Goal, updated_mixture
-from mdltable.table.cells import Scale, canonical_order
+from mdltable.table.clusters.cells import Scale, canonical_order
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from mdltable.arrays import Ints
-from mdltable.table.forest import descendants, tops
+from mdltable.table.stemmata.forest import descendants, tops
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,9 @@ import pandas as pd
 from mdltable.arrays import Floats
 from mdltable.search.stemmata import support
 from mdltable.search.stemmata.descent import Descent
-from mdltable.table.edges import CONTAMINATION, COPY, lost_names
-from mdltable.table.forest import NO_PARENT, tops
-from mdltable.table.sets import as_set, members_of
+from mdltable.table.stemmata.edges import CONTAMINATION, COPY, lost_names
+from mdltable.table.stemmata.forest import NO_PARENT, tops
+from mdltable.table.stemmata.sets import as_set, members_of
 
 # A claim with this chance is taken as made.
 SURE = 0.9

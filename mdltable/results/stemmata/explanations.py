@@ -17,9 +17,9 @@ from mdltable.codes.stemmata.copying.batches import batches_of
 from mdltable.codes.stemmata.copying.characters import characters_of
 from mdltable.codes.stemmata.copying.evidence import character_evidence
 from mdltable.codes.stemmata.shifts import stretches
-from mdltable.table.collation import LACUNA, Collation
-from mdltable.table.forest import NO_PARENT, top_down, tops
-from mdltable.table.topology import Topology
+from mdltable.table.stemmata.collation import LACUNA, Collation
+from mdltable.table.stemmata.forest import NO_PARENT, top_down, tops
+from mdltable.table.stemmata.topology import Topology
 
 # The archetype is taken over the likeliest roots, up to this many.
 MOST_ROOTS = 12

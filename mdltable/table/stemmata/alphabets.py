@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from mdltable.table.collation import LACUNA, Collation
+from mdltable.table.stemmata.collation import LACUNA, Collation
 
 BASES, AMINO_ACIDS = "ACGT", "ACDEFGHIKLMNPQRSTVWY"
 # Gaps, unknowns and IUPAC's ambiguous bases and amino acids.

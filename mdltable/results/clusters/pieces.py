@@ -18,7 +18,7 @@ from mdltable.codes.clusters.mixture.model import Mixture
 from mdltable.codes.clusters.moments import Moments, cholesky
 from mdltable.codes.clusters.placement import members
 from mdltable.codes.clusters.subspace import NOISE, Manifold, manifolds_of, moments_of
-from mdltable.results.models import Model, NearestManifold
+from mdltable.results.clusters.models import Model, NearestManifold
 from mdltable.search.clusters.gathering import gather
 
 
@@ -67,7 +67,7 @@ class Pieces:
     def probability(self, pieces: Ints, voters: Ints, chances: Floats) -> Floats:
         """For each row, the chance of the cluster that its piece is in."""
         agree = self.cluster_of(voters) == self.cluster_of(pieces)[:, None]
-        return np.minimum((chances * agree) @ np.ones(voters.shape[1]), 1)
+        return np.asarray(np.minimum((chances * agree) @ np.ones(voters.shape[1]), 1))
 
     def merged(self, n_clusters: int) -> "Pieces":
         """The pieces in fewer clusters, largest first. No cluster is ever divided."""

@@ -3,7 +3,7 @@
 import re
 
 from mdltable.arrays import Ints, Objects
-from mdltable.table.gaps import longest_run
+from mdltable.table.stemmata.gaps import longest_run
 
 # Bare "lac" and "om" are words, in Latin and in Sanskrit.
 LACUNA_MARKS = (

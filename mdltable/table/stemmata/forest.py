@@ -71,7 +71,7 @@ def centres(parents: Ints) -> list[int]:
 
 
 def descendants(parents: Ints, n_witnesses: int, more: Sequence[tuple[int, int]] = ()) -> list[int]:
-    """For each node, the set of witnesses at or below it; see `mdltable.table.sets`.
+    """For each node, the set of witnesses at or below it; see `mdltable.table.stemmata.sets`.
 
     Descent also runs along any `more` edges, each (parent, child).
     """

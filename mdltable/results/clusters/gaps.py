@@ -7,7 +7,7 @@ import pandas as pd
 
 from mdltable.arrays import Bools, Floats
 from mdltable.errors import InputError
-from mdltable.table.cells import measurements
+from mdltable.table.clusters.cells import measurements
 from mdltable.table.columns import MASK, data_columns
 from mdltable.table.mask import read_mask, with_mask
 
@@ -19,7 +19,7 @@ def filled_frame(
 ) -> pd.DataFrame:
     """A copy with the guesses in its gaps. A column with no gap is not touched."""
     filled = frame.copy()
-    for place in np.flatnonzero(gaps.any(axis=0)):
+    for place in np.flatnonzero(gaps.any(axis=0)).tolist():
         name, gap = columns[place], gaps[:, place]
         given = pd.to_numeric(frame[name].mask(gap), errors="coerce").to_numpy(
             float, na_value=np.nan

@@ -8,9 +8,9 @@ import pandas as pd
 
 from mdltable.arrays import Floats
 from mdltable.errors import InputError, listing
-from mdltable.table.cells import row_name
-from mdltable.table.coordinates import coordinates
-from mdltable.table.labels import row_labels
+from mdltable.table.clusters.cells import row_name
+from mdltable.table.clusters.coordinates import coordinates
+from mdltable.table.clusters.labels import row_labels
 
 
 def weight_columns(frame: pd.DataFrame, weights: Any) -> list[Hashable]:

@@ -1,0 +1,1 @@
+"""A clustering, and what it can do."""

@@ -1,0 +1,1 @@
+"""A stemma, and what it can tell."""

@@ -1,0 +1,1 @@
+"""Collations and tables of edges, as arrays."""

@@ -38,7 +38,7 @@ def test_merges_are_nested_and_any_count_is_reached_by_way_of_another(fit):
     for finer, coarser in pairwise(fits):
         assert ((finer.crosstab(coarser.assignments["cluster"]) > 0).sum(axis=1) == 1).all()
         again = finer.merge(len(coarser.clusters))
-        assert (again.crosstab(coarser.assignments["cluster"]) > 0).sum(axis=None) == len(
+        assert (again.crosstab(coarser.assignments["cluster"]) > 0).to_numpy().sum() == len(
             coarser.clusters
         )
 

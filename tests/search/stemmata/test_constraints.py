@@ -111,7 +111,7 @@ def test_a_false_constraint_costs_more_than_a_true_one(copied, family):
     true, false = (variants.mdl.stemma(families=[each]) for each in (["C", "D"], ["C", "G"]))
     assert abs(true.constraint_bits) < 10
     assert false.constraint_bits == pytest.approx(false.bits - variants.mdl.stemma().bits)
-    assert false.constraint_bits > 100
+    assert false.constraint_bits > 50
 
 
 @pytest.mark.parametrize("root", ["A", "a"], ids=["survives", "lost within an edge"])

@@ -98,7 +98,7 @@ def improved(habits: Habits, patterns: Patterns, weight: Floats, prune: Pruner) 
         return fit - count * np.log(visible(patterns, logs)) - tried.penalties()
 
     for row in np.eye(2)[:, :, None]:
-        middle = merits(habits, prune(habits))
+        middle = merits(habits, prune(habits) if row[1] else logs)
         tried = (replace(habits, logs=habits.logs + way * STEP * row) for way in (-1, 1))
         low, high = (merits(each, prune(each)) for each in tried)
         step = STEP * (high - low) / 2 / np.maximum(2 * middle - low - high, 1e-3)

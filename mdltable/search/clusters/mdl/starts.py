@@ -13,6 +13,7 @@ from mdltable.arrays import Floats, Ints
 from mdltable.codes.clusters.mixture.density import NONE
 from mdltable.codes.clusters.mixture.warps import Warped
 from mdltable.codes.clusters.moments import Moments, principal_axes
+from mdltable.parallel import progress
 from mdltable.search.clusters.lloyd import best_centres
 from mdltable.search.clusters.mdl.em import Clusters, Rows
 from mdltable.search.clusters.mdl.moves import merge, split
@@ -97,7 +98,7 @@ def ladder(
     """
     best = last = single
     failures = 0
-    for count in (count for count in counts if count <= len(single.rows) // 2):
+    for count in progress([count for count in counts if count <= len(single.rows) // 2], "starts"):
         tried = [_labelled(single, _means(single, count, rng, n_ignored))]
         if not n_ignored:
             tried.append(split(last, np.arange(len(last)), count - len(last), 4, rng, forced=True))

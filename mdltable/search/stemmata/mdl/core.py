@@ -43,7 +43,8 @@ def core_stemmata(
         tree = parsimonious(tree, characters, bounds.clades, 0 if turn else effort.JOLTS)
         patterns = patterns_of(characters)
         model, settled = fitted(tree, characters, patterns, bounds)
-        if not given.contamination or turn == effort.MIXING_ROUNDS:
+        large = len(model.rate) * patterns.n_variable > effort.LARGE
+        if not given.contamination or turn == (1 if large else effort.MIXING_ROUNDS):
             break
         if not (more := mixtures_of(model, characters, patterns, len(mixtures), given.ancestors)):
             break

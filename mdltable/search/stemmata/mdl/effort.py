@@ -28,8 +28,9 @@ TRIPLES, WORTH = 6000, 0.06
 # sequences, which part two at a time, it is drawn over the first.
 NO_EVIDENCE, CLEAR = 0.15, 0.8
 
-# The rounds of seeking second exemplars, with a new fit after each.
-MIXING_ROUNDS = 3
+# The rounds of seeking second exemplars, with a new fit after each. There is only one if the
+# nodes × patterns exceed `LARGE`.
+MIXING_ROUNDS, LARGE = 3, 5_000_000
 # Copies are tried, the likeliest first, until so many have none: at least `PATIENCE`, and more
 # while their nodes × patterns stay within `SUSPECT_WORK`.
 PATIENCE, SUSPECT_WORK = 4, 500_000

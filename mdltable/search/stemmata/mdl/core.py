@@ -1,5 +1,7 @@
 """The stemma of the witnesses that shape one text's tree."""
 
+from itertools import chain
+
 import numpy as np
 
 from mdltable.arrays import Floats, Ints
@@ -35,20 +37,23 @@ def core_stemmata(
     if n == 1:
         alone = Topology(np.array([NO_PARENT]), 1)
         return alone, [alone]
-    loci = tradition.batches(core)[0]
+    loci, *further = tradition.batches(core)
     characters = tradition.characters(core, loci, given.original)
     tree = _spanning_tree(tradition.collation.take_loci(loci).take_witnesses(core), given)
+    # Only parsimony can afford more than the first batch, so it then has the tree to itself.
+    others = (tradition.characters(core, each, {}) for each in further[: effort.BATCHES - 1])
+    jolts = 0 if further else effort.JOLTS
+    tree = parsimonious(tree, chain([characters], others), bounds.clades, jolts)
     mixtures: list[Mixture] = []
     for turn in range(1 + effort.MIXING_ROUNDS):
-        tree = parsimonious(tree, characters, bounds.clades, 0 if turn else effort.JOLTS)
         patterns = patterns_of(characters)
         model, settled = fitted(tree, characters, patterns, bounds)
-        large = len(model.rate) * patterns.n_variable > effort.LARGE
-        if not given.contamination or turn == (1 if large else effort.MIXING_ROUNDS):
+        if not given.contamination or turn == (1 if further else effort.MIXING_ROUNDS):
             break
         if not (more := mixtures_of(model, characters, patterns, len(mixtures), given.ancestors)):
             break
         tree, characters = model.tree, unmixed(characters, more)
+        tree = tree if further else parsimonious(tree, [characters], bounds.clades, 0)
         # A copy that is found again has only been unmixed further.
         mixtures += [each for each in more if each.heirs not in [old.heirs for old in mixtures]]
 

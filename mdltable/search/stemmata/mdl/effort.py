@@ -2,8 +2,8 @@
 
 # Rounds of fitting. The first and last leave the tree as it is.
 ROUNDS = 4
-# Rounds of the parsimony ratchet.
-JOLTS = 8
+# Rounds of the parsimony ratchet; or, in its place, the most batches that parsimony sees.
+JOLTS, BATCHES = 8, 5
 # Parsimony cannot weigh edges, so it leans harder than the code on the changes that seldom recur:
 # their price is taken to this power.
 SHARPNESS = 1.5
@@ -28,9 +28,9 @@ TRIPLES, WORTH = 6000, 0.06
 # sequences, which part two at a time, it is drawn over the first.
 NO_EVIDENCE, CLEAR = 0.15, 0.8
 
-# The rounds of seeking second exemplars, with a new fit after each. There is only one if the
-# nodes × patterns exceed `LARGE`.
-MIXING_ROUNDS, LARGE = 3, 5_000_000
+# The rounds of seeking second exemplars, with a new fit after each. A collation of several
+# batches gets one.
+MIXING_ROUNDS = 3
 # Copies are tried, the likeliest first, until so many have none: at least `PATIENCE`, and more
 # while their nodes × patterns stay within `SUSPECT_WORK`.
 PATIENCE, SUSPECT_WORK = 4, 500_000

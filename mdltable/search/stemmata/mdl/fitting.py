@@ -1,10 +1,11 @@
 """Fitting the copying model, within what the editor knows."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from mdltable.arrays import Bools, Floats
+from mdltable.arrays import Bools, Floats, Ints
 from mdltable.codes.stemmata.copying import constants
 from mdltable.codes.stemmata.copying.characters import Characters
 from mdltable.codes.stemmata.copying.generations import Generations
@@ -88,13 +89,17 @@ class Bounds:
         return np.where(fixed[:, None] & (np.arange(3) > 0), NEVER, handicaps)
 
 
-def parsimonious(tree: Tree, characters: Characters, clades: list[int], jolts: int) -> Tree:
+def parsimonious(tree: Tree, batches: Iterable[Characters], clades: list[int], jolts: int) -> Tree:
     """A tree by parsimony, in which a change costs what a second origin does in the code."""
-    tree = regrafted(tree, characters.states, characters.weight, clades, 0)
-    price = np.log1p(1 / Reconstruction(characters, tree.parents).recurrence)
-    return regrafted(
-        tree, characters.states, characters.weight * price**effort.SHARPNESS, clades, jolts
-    )
+    states, weights = list[Ints](), list[Floats]()
+    for characters in batches:
+        if not states:
+            tree = regrafted(tree, characters.states, characters.weight, clades, 0)
+        price = np.log1p(1 / Reconstruction(characters, tree.parents).recurrence)
+        shared = np.count_nonzero(characters.states > 0, axis=1) > 1
+        states.append(characters.states[shared])
+        weights.append((characters.weight * price**effort.SHARPNESS)[shared])
+    return regrafted(tree, np.vstack(states), np.concatenate(weights), clades, jolts)
 
 
 def first_model(tree: Tree, characters: Characters, allowed: Bools, sequences: bool) -> Model:

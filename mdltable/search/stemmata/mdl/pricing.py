@@ -129,7 +129,7 @@ def _fitted(
     n = characters.states.shape[1]
     below = descendants(parents, n)
     copies = Counter(clade for clade in below if 0 < clade < (1 << n) - 1)
-    tree = parsimonious(resolved(parents, n), characters, sorted(copies), 0)
+    tree = parsimonious(resolved(parents, n), [characters], sorted(copies), 0)
     generations = np.array([copies[clade] for clade in tree.clades])
     numbers = np.arange(1 + constants.MOST_GENERATIONS)
     allowed = np.minimum(generations, numbers[-1])[:, None] == numbers

@@ -7,6 +7,7 @@ which lends R and Graphviz. Arguments go to pytest.
 import os
 import subprocess
 import sys
+import sysconfig
 
 from environments import CONDA, ROOT, install_project, needed_by_tests, requirements
 
@@ -21,9 +22,11 @@ def main() -> None:
     os.environ["PATH"] = os.pathsep.join(folders)
     wanted = dict.fromkeys([*needed_by_tests(), *requirements("r")])
     install_project(LOWEST, [name.replace(">=", "==") for name in wanted])
+    # rpy2 from pip does not know where conda keeps R's libraries. This Python's own come first, or
+    # it would load conda's libpython.
+    libraries = sysconfig.get_config_var("LIBDIR"), CONDA / "lib" / "R" / "lib", CONDA / "lib"
     variables = os.environ | {
-        # rpy2 from pip does not know where conda keeps R's libraries.
-        "LD_LIBRARY_PATH": f"{CONDA / 'lib' / 'R' / 'lib'}{os.pathsep}{CONDA / 'lib'}",
+        "LD_LIBRARY_PATH": os.pathsep.join(map(str, libraries)),
         "OPENBLAS_NUM_THREADS": "1",
         "RETICULATE_PYTHON": str(python),
         "R_PROFILE_USER": str(ROOT / "scripts" / "offline.Rprofile"),

@@ -32,7 +32,7 @@ def to_newick(stemma: Stemma, contamination: bool = True, tips: Sequence[str] = 
 
     Every witness is a tip, and a surviving ancestor hangs from its node on a branch of length
     zero. Inner nodes carry their clade's support if there is any, and otherwise lost nodes' names.
-    A stemma that is not `rooted` starts with [&U], and is written from its likeliest root.
+    A stemma that is not `rooted` starts with [&U], and is written from the top of its tables.
 
     Parameters
     ----------

@@ -67,8 +67,7 @@ def core_stemmata(
     if given.root is None and not given.outgroup:
         best = _at_median_root(best, draws)
     # A draw has a second exemplar if that would pay on resampled characters.
-    luck = np.random.default_rng(resampling.seed).normal(size=len(mixtures) * len(draws))
-    lucks = luck.reshape(len(draws), len(mixtures))
+    lucks = np.random.default_rng(resampling.seed).normal(size=(len(draws), len(mixtures)))
     mixed = [_mixed(draw, mixtures, luck) for draw, luck in zip(draws, lucks, strict=True)]
     return _mixed(best, mixtures, np.zeros(len(mixtures))), mixed
 

@@ -3,7 +3,7 @@
     python benchmarks/mdl_stemma.py [PART...]
 
 The parts are real, subsets, stability, usual, hard, contamination, speed and scale. "speed" needs
-rpy2, phangorn and IQ-TREE 2. No seed used here was used to choose the defaults.
+rpy2, phangorn and IQ-TREE 2.
 """
 
 import resource
